@@ -1,0 +1,21 @@
+# The CUDA form of the device operations, built when nvcc is found. NVCC= builds without it.
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+CUDA_ARCHS ?= 75 80 86 89 90
+
+ifneq ($(NVCC),)
+CUDA_OBJS := $(patsubst %.cu,build/%.o,$(wildcard cuda/*.cu))
+CUDA_LIBS := -L$(dir $(realpath $(NVCC)))../lib64 -lcudart_static -lstdc++ -ldl -lrt
+CUDA_DEFINE := -DTM_WITH_CUDA
+
+# PTX for the last architecture lets the driver compile for newer cards.
+NVCCFLAGS = -std=c++17 -O3 -lineinfo -Isrc -MMD -MP -Xfatbin -compress-all -Xcompiler -Wall \
+	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
+	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
+
+build/cuda/%.o: cuda/%.cu
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCCFLAGS) -c -o $@ $<
+
+-include $(CUDA_OBJS:.o=.d)
+endif

@@ -1,0 +1,30 @@
+/* A fast 64-bit hash for tables in memory. It is never stored. */
+#ifndef TM_BASE_HASH_H
+#define TM_BASE_HASH_H
+
+#include <string.h>
+
+#include "core/base/portable.h"
+
+static inline uint64_t tm_hash_word(uint64_t hash, uint64_t word)
+{
+    __uint128_t product = (__uint128_t)(hash ^ word ^ 0x2d358dccaa6c78a5U) * 0x9e3779b97f4a7c15U;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t tm_hash_bytes(const void *bytes, size_t length)
+{
+    const unsigned char *next = (const unsigned char *)bytes;
+    uint64_t hash = tm_hash_word(0, length);
+    uint64_t word;
+    for (; length >= sizeof word; next += sizeof word, length -= sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = tm_hash_word(hash, word);
+    }
+    word = 0;
+    for (size_t i = 0; i < length; i++)
+        word = word << 8 | next[i];
+    return tm_hash_word(hash, word);
+}
+
+#endif

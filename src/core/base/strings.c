@@ -1,0 +1,143 @@
+#include "core/base/strings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/hash.h"
+#include "core/base/sort.h"
+
+int tm_string_compare(TmString a, TmString b)
+{
+    size_t common = TM_MIN(a.length, b.length);
+    int order = common > 0 ? memcmp(a.bytes, b.bytes, common) : 0;
+    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static uint64_t leading_bytes(TmString string)
+{
+    uint64_t prefix = 0;
+    for (size_t i = 0; i < sizeof prefix; i++)
+        prefix = prefix << 8 | (i < string.length ? (unsigned char)string.bytes[i] : 0U);
+    return prefix;
+}
+
+static int compare_numbered(const void *a, const void *b, void *strings)
+{
+    return tm_string_compare(tm_string_at(strings, *(const int32_t *)a),
+                             tm_string_at(strings, *(const int32_t *)b));
+}
+
+TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **result)
+{
+    TM_SCRATCH(scratch, scope);
+    uint64_t *prefixes;
+    int32_t *order;
+    TM_TRY(TM_NEW(scratch, prefixes, strings->count));
+    TM_TRY(TM_NEW(scope, order, strings->count));
+    for (int32_t i = 0; i < strings->count; i++) {
+        prefixes[i] = leading_bytes(tm_string_at(strings, i));
+        order[i] = i;
+    }
+    TM_TRY(tm_sort(scratch, prefixes, order, (size_t)strings->count));
+
+    for (int32_t first = 0, end; first < strings->count; first = end) {
+        for (end = first + 1; end < strings->count && prefixes[end] == prefixes[first];)
+            end++;
+        if (end - first > 1) {
+            TM_TRY(tm_check_stop(scope));
+            qsort_r(order + first, (size_t)(end - first), sizeof *order, compare_numbered,
+                    (void *)strings);
+        }
+    }
+    *result = order;
+    return TM_OK;
+}
+
+TmStatus tm_string_list_init(TmScope *scope, TmStringList *list)
+{
+    *list = (TmStringList){.scope = scope, .start_capacity = 16, .byte_capacity = 128};
+    TM_TRY(TM_NEW_ZEROED(scope, list->strings.starts, list->start_capacity));
+    return TM_NEW(scope, list->strings.bytes, list->byte_capacity);
+}
+
+TmStatus tm_string_list_append(TmStringList *list, TmString string)
+{
+    TmStrings *strings = &list->strings;
+    size_t start = strings->starts[strings->count];
+    size_t end = start + string.length;
+    if (end > UINT32_MAX || strings->count == INT32_MAX - 1)
+        return tm_fail(list->scope, TM_TOO_LARGE, "A list of strings holds at most 4 GB.");
+    if ((size_t)strings->count + 2 > list->start_capacity)
+        TM_TRY(tm_grow(list->scope, &strings->starts, &list->start_capacity,
+                       (size_t)strings->count + 2, sizeof *strings->starts));
+    if (end > list->byte_capacity)
+        TM_TRY(tm_grow(list->scope, &strings->bytes, &list->byte_capacity, end, 1));
+    if (string.length > 0)
+        memcpy(strings->bytes + start, string.bytes, string.length);
+    strings->starts[++strings->count] = (uint32_t)end;
+    return TM_OK;
+}
+
+/* A slot holds half of the hash above the string's number plus one; 0 is free. */
+#define HASH_HALF 0xffffffff00000000U
+
+static int32_t number_in(uint64_t slot)
+{
+    return (int32_t)(slot & ~HASH_HALF) - 1;
+}
+
+static uint64_t *slot_for(const TmStringSet *set, TmString string, uint64_t hash)
+{
+    for (size_t i = hash >> 32;; i++) {
+        uint64_t *slot = &set->slots[i & (set->slot_count - 1)];
+        if (*slot == 0 ||
+            ((*slot & HASH_HALF) == (hash & HASH_HALF) &&
+             tm_string_compare(tm_string_at(&set->list.strings, number_in(*slot)), string) == 0))
+            return slot;
+    }
+}
+
+static TmStatus double_slots(TmStringSet *set)
+{
+    size_t count = set->slot_count * 2;
+    uint64_t *slots;
+    TM_TRY(TM_NEW_ZEROED(set->list.scope, slots, count));
+    for (size_t old = 0; old < set->slot_count; old++) {
+        if (set->slots[old] == 0)
+            continue;
+        size_t i = set->slots[old] >> 32;
+        while (slots[i & (count - 1)] != 0)
+            i++;
+        slots[i & (count - 1)] = set->slots[old];
+    }
+    tm_free(set->slots);
+    set->slots = slots;
+    set->slot_count = count;
+    return TM_OK;
+}
+
+TmStatus tm_string_set_init(TmScope *scope, TmStringSet *set)
+{
+    set->slot_count = 64;
+    TM_TRY(TM_NEW_ZEROED(scope, set->slots, set->slot_count));
+    return tm_string_list_init(scope, &set->list);
+}
+
+TmStatus tm_string_set_add(TmStringSet *set, TmString string, int32_t *number)
+{
+    if ((size_t)set->list.strings.count * 2 >= set->slot_count)
+        TM_TRY(double_slots(set));
+    uint64_t hash = tm_hash_bytes(string.bytes, string.length);
+    uint64_t *slot = slot_for(set, string, hash);
+    if (*slot == 0) {
+        TM_TRY(tm_string_list_append(&set->list, string));
+        *slot = (hash & HASH_HALF) | (uint64_t)set->list.strings.count;
+    }
+    *number = number_in(*slot);
+    return TM_OK;
+}
+
+int32_t tm_string_set_find(const TmStringSet *set, TmString string)
+{
+    return number_in(*slot_for(set, string, tm_hash_bytes(string.bytes, string.length)));
+}

@@ -1,0 +1,31 @@
+/*
+ * Threads for one operation. A team lives inside one call of core code, so no thread is running
+ * when control is back with the caller. The calling thread is member 0.
+ */
+#ifndef TM_BASE_TEAM_H
+#define TM_BASE_TEAM_H
+
+#include "core/base/scope.h"
+
+TM_BEGIN_C
+
+typedef struct TmTeam TmTeam;
+
+/* Tasks go to whichever member is free, so a result must not depend on `member`. */
+typedef TmStatus (*TmTask)(void *work, int64_t task, int member);
+
+/* Starts at most `wanted` members: fewer if the scope or the system allows fewer. */
+TmStatus tm_team_start(TmScope *scope, int64_t wanted, TmTeam **team);
+int tm_team_size(const TmTeam *team);
+/* Runs tasks 0 to count - 1, with a stop check before each. Returns the first failure. */
+TmStatus tm_team_run(TmTeam *team, int64_t count, TmTask task, void *work);
+void tm_team_stop(TmTeam *const *team);
+
+/* Starts a team that is stopped when `name` leaves its block. */
+#define TM_TEAM(name, scope, wanted)                                                               \
+    __attribute__((cleanup(tm_team_stop))) TmTeam *name = NULL; /* NOLINT */                       \
+    TM_TRY(tm_team_start(scope, wanted, &(name)))
+
+TM_END_C
+
+#endif

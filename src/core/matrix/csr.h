@@ -1,0 +1,50 @@
+/* A sparse matrix in compressed rows. Rows are documents and columns are terms. */
+#ifndef TM_MATRIX_CSR_H
+#define TM_MATRIX_CSR_H
+
+#include "core/base/scope.h"
+
+TM_BEGIN_C
+
+/* Within a row, indices rise and values are finite and above zero. starts[0] is 0. */
+typedef struct TmCsr {
+    int32_t rows;
+    int32_t columns;
+    int64_t *starts; /* rows + 1 */
+    int32_t *indices;
+    float *values;
+} TmCsr;
+
+typedef struct TmRow {
+    int32_t length;
+    const int32_t *indices;
+    const float *values;
+} TmRow;
+
+static inline int64_t tm_csr_cells(const TmCsr *matrix)
+{
+    return matrix->starts[matrix->rows];
+}
+
+static inline TmRow tm_csr_row(const TmCsr *matrix, int32_t row)
+{
+    int64_t start = matrix->starts[row];
+    TmRow cells = {(int32_t)(matrix->starts[row + 1] - start), matrix->indices + start,
+                   matrix->values + start};
+    return cells;
+}
+
+/* Sets the shape and starts[0]; the caller fills in the rest. */
+TmStatus tm_csr_allocate(TmScope *scope, int32_t rows, int32_t columns, int64_t cells,
+                         TmCsr *matrix);
+void tm_csr_free(TmCsr *matrix);
+TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed);
+/* How many rows have each column. */
+TmStatus tm_csr_column_counts(TmScope *scope, const TmCsr *matrix, int32_t **counts);
+/* Moves each column to new_columns[column] in place, and drops those that go to -1. */
+TmStatus tm_csr_renumber(TmScope *scope, TmCsr *matrix, const int32_t *new_columns,
+                         int32_t column_count);
+
+TM_END_C
+
+#endif

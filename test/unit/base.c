@@ -1,0 +1,82 @@
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "core/base/sort.h"
+#include "core/base/strings.h"
+#include "core/base/team.h"
+#include "harness/check.h"
+
+TEST(scope_frees_its_children_and_keeps_its_limit)
+{
+    tm_scope_configure(scope, &(TmScopeOptions){.memory_limit = 1000});
+    TmScope *child = tm_scope_child(scope);
+    char *first, *second;
+    CHECK_OK(TM_NEW(tm_scope_child(child), first, 600));
+    first[599] = 'x';
+    CHECK_EQUAL(TM_NEW(scope, second, 600), TM_MEMORY_LIMIT);
+    CHECK_EQUAL(TM_RESIZE(scope, first, 1200), TM_MEMORY_LIMIT);
+    CHECK_EQUAL(first[599], 'x');
+    tm_scope_destroy(child);
+    CHECK_EQUAL(tm_scope_bytes(scope), 0);
+    CHECK_EQUAL(TM_NEW(scope, second, -1), TM_TOO_LARGE);
+}
+
+static TmStatus add_task_number(void *total, int64_t task, int member)
+{
+    atomic_fetch_add((atomic_long *)total, task);
+    return task < 1000 && member < 3 ? TM_OK : TM_BAD_INPUT;
+}
+
+TEST(team_runs_each_task_once_and_reports_a_failure)
+{
+    TmTeam *team;
+    atomic_long total = 0;
+    CHECK_OK(tm_team_start(scope, 8, &team));
+    for (int round = 0; round < 50; round++)
+        CHECK_OK(tm_team_run(team, 1000, add_task_number, &total));
+    CHECK_EQUAL(total, 50 * 999 * 500);
+    CHECK_EQUAL(tm_team_run(team, 2000, add_task_number, &total), TM_BAD_INPUT);
+    tm_team_stop(&team);
+}
+
+TEST(sort_is_stable_at_every_size)
+{
+    uint64_t seed = 1, *original, *keys;
+    int32_t *places;
+    for (int32_t count = 0; count < 5000; count = count * 3 + 1) {
+        CHECK_OK(TM_NEW(scope, original, count));
+        CHECK_OK(TM_NEW(scope, keys, count));
+        CHECK_OK(TM_NEW(scope, places, count));
+        for (int32_t i = 0; i < count; i++) {
+            keys[i] = original[i] = random_bits(&seed) & 0x8100000000030001U;
+            places[i] = i;
+        }
+        CHECK_OK(tm_sort(scope, keys, places, (size_t)count));
+        for (int32_t i = 0; i < count; i++) {
+            CHECK(keys[i] == original[places[i]]);
+            CHECK(i == 0 || keys[i - 1] < keys[i] ||
+                  (keys[i - 1] == keys[i] && places[i - 1] < places[i]));
+        }
+    }
+}
+
+TEST(string_set_numbers_and_orders_its_strings)
+{
+    TmStringSet set;
+    CHECK_OK(tm_string_set_init(scope, &set));
+    for (int32_t i = 0, number; i < 6000; i++) {
+        char text[32];
+        int length = snprintf(text, sizeof text, "prefix%d", i % 3000);
+        CHECK_OK(tm_string_set_add(&set, (TmString){text, (size_t)length}, &number));
+        CHECK_EQUAL(number, i % 3000);
+    }
+    CHECK_EQUAL(tm_string_set_find(&set, (TmString){"prefix42", 8}), 42);
+    CHECK_EQUAL(tm_string_set_find(&set, (TmString){"prefix", 6}), -1);
+
+    const TmStrings *strings = tm_string_set_strings(&set);
+    int32_t *order;
+    CHECK_OK(tm_strings_order(scope, strings, &order));
+    for (int32_t i = 1; i < strings->count; i++)
+        CHECK(tm_string_compare(tm_string_at(strings, order[i - 1]),
+                                tm_string_at(strings, order[i])) < 0);
+}

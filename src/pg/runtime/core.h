@@ -1,0 +1,22 @@
+/* Calling core code from a backend: its scopes and its statuses, in PostgreSQL's terms. */
+#ifndef PG_RUNTIME_CORE_H
+#define PG_RUNTIME_CORE_H
+
+#include "core/base/scope.h"
+
+/* A scope that follows the settings, stops on a cancel, and ends when `context` is reset. */
+TmScope *scope_in(MemoryContext context);
+/* Applies today's settings to a scope that has outlived its statement. */
+void refresh_scope(TmScope *scope);
+TmScope *child_scope(TmScope *parent);
+
+__attribute__((noreturn)) void raise_status(TmScope *scope, TmStatus status);
+
+/* Raises an error unless the call into core succeeded. */
+static inline void require_ok(TmScope *scope, TmStatus status)
+{
+    if (unlikely(status != TM_OK))
+        raise_status(scope, status);
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* The device that SQL functions use: it sends each request where textmine.device says. */
+#ifndef PG_RUNTIME_ROUTING_H
+#define PG_RUNTIME_ROUTING_H
+
+#include "core/cluster/collection.h"
+#include "device/device.h"
+
+extern const TmDevice routed_device;
+extern const TmJoiner routed_joiner;
+
+/* How much text to gather for one tokenize or count request. */
+size_t text_batch_bytes(void);
+
+#endif

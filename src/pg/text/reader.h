@@ -1,0 +1,50 @@
+/*
+ * Turns texts into rows of term counts: strips them, counts their spellings on the device, and
+ * makes terms once for each distinct spelling. Everything here is in the database's encoding.
+ */
+#ifndef PG_TEXT_READER_H
+#define PG_TEXT_READER_H
+
+#include "nodes/pg_list.h"
+
+#include "core/base/strings.h"
+#include "core/matrix/csr.h"
+
+/* All that decides a text's terms. The lists hold C strings. */
+typedef struct ReadingRules {
+    List *languages;  /* text search configurations, the commonest first; at least one */
+    List *stop_words; /* besides the languages' own */
+    bool strip_html;
+    bool strip_quotes;
+    List *boilerplate; /* lines to drop, as find_boilerplate gives them */
+} ReadingRules;
+
+typedef struct Reader Reader;
+
+/* Lives in the current memory context and in `scope`. It numbers terms by adding to `terms`. */
+Reader *reader_create(TmScope *scope, const ReadingRules *rules, TmStringSet *terms);
+/* Takes a copy, and sends a batch to the device when one is full. */
+void reader_add(Reader *reader, TmString text);
+/* A row for each text added since the last call. The caller may change and tm_csr_free it. */
+TmCsr reader_take_counts(Reader *reader);
+/* How people wrote a term: its commonest spelling so far. Empty if this reader has not met it. */
+TmString reader_spelling(Reader *reader, int32 term);
+
+/* Two terms whose words go together, in this order, as in "crude oil". */
+typedef struct Phrase {
+    int32 first;
+    int32 second;
+    char *spelling;
+} Phrase;
+
+/* A list of Phrase, the strongest first. It adds no terms and changes no spelling. */
+List *reader_find_phrases(Reader *reader, const TmStrings *sample);
+
+/* The qualified name of a text search configuration; an error if there is none of that name. */
+char *qualified_language(const char *name);
+
+/* These learn rules from a sample of a corpus, read by the rules that are set so far. */
+List *find_boilerplate(const ReadingRules *rules, const TmStrings *sample);
+List *find_languages(const ReadingRules *rules, const TmStrings *sample);
+
+#endif

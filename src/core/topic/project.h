@@ -18,7 +18,7 @@ typedef struct TmProjection {
     float *explained; /* for each row, 1 − ‖v − wH‖² / ‖v‖², in [0, 1]; 0 for an empty one */
 } TmProjection;
 
-/* H·Hᵀ, computed once for all the projections against one H. */
+/* H·Hᵀ, computed once for all the projections against one H. It must fit single precision. */
 TmStatus tm_topic_gram(TmScope *scope, const float *h, int32_t columns, int32_t topics,
                        float **gram);
 

@@ -1,0 +1,129 @@
+#include "core/topic/project.h"
+
+#include <string.h>
+
+#include "core/topic/descent.h"
+#include "core/topic/gram.h"
+#include "core/topic/survey.h"
+
+#define ROWS_PER_TASK 128
+#define GRAM_ROWS_PER_THREAD 4096
+
+typedef struct Work {
+    TmScope *scope;
+    const TmProjectRequest *request;
+    TmProjection *projection;
+    double squared_lengths[TM_MAX_TOPICS];
+    double inverses[TM_MAX_TOPICS];
+} Work;
+
+TmStatus tm_topic_gram(TmScope *scope, const float *h, int32_t columns, int32_t topics,
+                       float **gram)
+{
+    TmSurvey survey;
+    TM_TRY(tm_check_topic_count(scope, topics));
+    TM_TRY(tm_survey_values(scope, "H", h, (size_t)columns * topics, &survey));
+    TM_SCRATCH(scratch, scope);
+    TM_TEAM(team, scratch, columns / GRAM_ROWS_PER_THREAD);
+    double *precise;
+    TM_TRY(TM_NEW(scratch, precise, topics * topics));
+    TM_TRY(tm_gram(scratch, team, (TmBlock){(float *)h, columns, topics}, true, precise));
+    TM_TRY(TM_NEW(scope, *gram, topics * topics));
+    for (int32_t i = 0; i < topics * topics; i++) {
+        if (precise[i] > FLT_MAX)
+            return tm_fail(scope, TM_BAD_INPUT, "H holds values too large to square, such as %g.",
+                           survey.largest);
+        (*gram)[i] = (float)precise[i];
+    }
+    return TM_OK;
+}
+
+TmStatus tm_check_projection(TmScope *scope, const TmProjectRequest *request)
+{
+    const TmCsr *documents = &request->documents;
+    TM_TRY(tm_check_topic_count(scope, request->topics));
+    if (documents->rows < 0 || documents->columns < 0)
+        return tm_fail(scope, TM_BAD_INPUT, "The matrix has a negative size.");
+    if (request->gram == NULL || (request->h == NULL && documents->columns > 0))
+        return tm_fail(scope, TM_BAD_INPUT, "A projection needs H and its Gram matrix.");
+    TmSurvey survey;
+    size_t topics = (size_t)request->topics;
+    size_t cells = documents->rows > 0 ? (size_t)tm_csr_cells(documents) : 0;
+    TM_TRY(tm_survey_values(scope, "The matrix", documents->values, cells, &survey));
+    TM_TRY(tm_survey_values(scope, "H", request->h, documents->columns * topics, &survey));
+    return tm_survey_values(scope, "The Gram matrix", request->gram, topics * topics, &survey);
+}
+
+/* Returns the topic whose step gains most, and its gain, or -1 if none gains more than `*gain`. */
+static inline int32_t best_topic(const Work *work, const double *weights, const double *slopes,
+                                 double *gain)
+{
+    int32_t topics = work->request->topics, best = -1;
+    double gains[TM_MAX_TOPICS], most = *gain;
+    for (int32_t i = 0; i < topics; i++)
+        gains[i] = tm_descent_gain(tm_descent_step(weights[i], slopes[i], work->inverses[i]),
+                                   slopes[i], work->squared_lengths[i]);
+    for (int32_t i = 0; i < topics; i++) {
+        best = gains[i] > most ? i : best;
+        most = TM_MAX(gains[i], most);
+    }
+    *gain = most;
+    return best;
+}
+
+TM_VECTORIZED static void project_row(const Work *work, int32_t row)
+{
+    const TmProjectRequest *request = work->request;
+    int32_t topics = request->topics;
+    TmRow cells = tm_csr_row(&request->documents, row);
+    double weights[TM_MAX_TOPICS], slopes[TM_MAX_TOPICS], squared_length = 0, gains = 0;
+    memset(weights, 0, (size_t)topics * sizeof *weights);
+    tm_precise_product(cells, request->h, topics, slopes);
+    for (int32_t cell = 0; cell < cells.length; cell++)
+        squared_length += (double)cells.values[cell] * cells.values[cell];
+
+    for (int32_t steps = tm_descent_max_steps(topics); steps > 0; steps--) {
+        double gain = TM_NEGLIGIBLE_GAIN * squared_length;
+        int32_t best = best_topic(work, weights, slopes, &gain);
+        if (best < 0)
+            break;
+        double step = tm_descent_step(weights[best], slopes[best], work->inverses[best]);
+        const float *overlaps = request->gram + (size_t)best * topics;
+        for (int32_t i = 0; i < topics; i++)
+            slopes[i] -= step * overlaps[i];
+        weights[best] += step;
+        gains += gain;
+    }
+    for (int32_t i = 0; i < topics; i++)
+        work->projection->w[(size_t)row * topics + i] = tm_descent_weight(weights[i]);
+    work->projection->explained[row] = tm_descent_explained(gains, squared_length);
+}
+
+static TmStatus project_rows(void *argument, int64_t task, int member)
+{
+    const Work *work = argument;
+    int64_t end = TM_MIN((task + 1) * ROWS_PER_TASK, work->request->documents.rows);
+    for (int64_t row = task * ROWS_PER_TASK; row < end; row++) {
+        TM_TRY(tm_check_stop(work->scope));
+        project_row(work, (int32_t)row);
+    }
+    return TM_OK;
+}
+
+TmStatus tm_project(TmScope *scope, const TmProjectRequest *request, TmProjection *projection)
+{
+    TM_TRY(tm_check_projection(scope, request));
+    int32_t rows = request->documents.rows, topics = request->topics;
+    TM_TRY(TM_NEW(scope, projection->w, (size_t)rows * topics));
+    TM_TRY(TM_NEW(scope, projection->explained, rows));
+
+    Work work = {scope, request, projection};
+    for (int32_t i = 0; i < topics; i++) {
+        float squared_length = request->gram[(size_t)i * topics + i];
+        work.squared_lengths[i] = squared_length;
+        work.inverses[i] = tm_descent_inverse(squared_length);
+    }
+    int64_t tasks = ((int64_t)rows + ROWS_PER_TASK - 1) / ROWS_PER_TASK;
+    TM_TEAM(team, scope, tasks);
+    return tm_team_run(team, tasks, project_rows, &work);
+}

@@ -1,0 +1,75 @@
+#include "core/matrix/builder.h"
+
+#include "core/base/sort.h"
+
+TmStatus tm_builder_init(TmScope *scope, TmBuilder *builder)
+{
+    *builder = (TmBuilder){.scope = scope};
+    TM_TRY(TM_RESERVE(scope, builder->cells, 1));
+    return tm_string_set_init(scope, &builder->terms);
+}
+
+TmStatus tm_builder_extend(TmBuilder *builder, int64_t doc_id, size_t count, TmCell **cells)
+{
+    size_t runs = builder->runs.count;
+    TM_TRY(TM_RESERVE(builder->scope, builder->cells, builder->cells.count + count));
+    if (runs == 0 || builder->runs.items[runs - 1].doc_id != doc_id) {
+        if (runs == INT32_MAX)
+            return tm_fail(builder->scope, TM_TOO_LARGE, "A matrix is made of at most %d rows.",
+                           INT32_MAX);
+        TM_TRY(TM_APPEND(builder->scope, builder->runs, (TmRun){.doc_id = doc_id}));
+    }
+    *cells = builder->cells.items + builder->cells.count;
+    builder->cells.count += count;
+    builder->runs.items[builder->runs.count - 1].end = builder->cells.count;
+    return TM_OK;
+}
+
+TmStatus tm_builder_add_terms(TmBuilder *builder, int64_t doc_id, const TmString *terms,
+                              size_t count)
+{
+    TM_SCRATCH(scratch, builder->scope);
+    uint64_t *numbers;
+    TM_TRY(TM_NEW(scratch, numbers, count));
+    for (size_t i = 0; i < count; i++) {
+        int32_t number;
+        TM_TRY(tm_check_stop(scratch));
+        TM_TRY(tm_string_set_add(&builder->terms, terms[i], &number));
+        numbers[i] = (uint64_t)number;
+    }
+    TM_TRY(tm_sort(scratch, numbers, NULL, count));
+
+    TmCell *cell;
+    TM_TRY(tm_builder_extend(builder, doc_id, 0, &cell));
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && numbers[end] == numbers[first];)
+            end++;
+        TM_TRY(tm_builder_extend(builder, doc_id, 1, &cell));
+        *cell = (TmCell){(int32_t)numbers[first], (float)(end - first)};
+    }
+    return TM_OK;
+}
+
+TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix)
+{
+    TM_SCRATCH(scratch, builder->scope);
+    int32_t *numbers;
+    TM_TRY(TM_NEW(scratch, numbers, matrix->terms.count));
+    for (int32_t term = 0; term < matrix->terms.count; term++) {
+        TM_TRY(tm_check_stop(scratch));
+        TM_TRY(
+            tm_string_set_add(&builder->terms, tm_string_at(&matrix->terms, term), &numbers[term]));
+    }
+
+    TM_TRY(TM_RESERVE(builder->scope, builder->cells,
+                      builder->cells.count + (size_t)tm_csr_cells(&matrix->cells)));
+    for (int32_t document = 0; document < matrix->cells.rows; document++) {
+        TmRow row = tm_csr_row(&matrix->cells, document);
+        TmCell *cells;
+        TM_TRY(tm_check_stop(scratch));
+        TM_TRY(tm_builder_extend(builder, matrix->doc_ids[document], (size_t)row.length, &cells));
+        for (int32_t i = 0; i < row.length; i++)
+            cells[i] = (TmCell){numbers[row.indices[i]], row.values[i]};
+    }
+    return TM_OK;
+}

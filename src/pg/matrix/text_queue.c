@@ -1,0 +1,136 @@
+#include "postgres.h"
+
+#include "pg/matrix/text_queue.h"
+#include "pg/runtime/core.h"
+#include "pg/runtime/routing.h"
+#include "pg/text/reader.h"
+
+typedef struct QueuedText {
+    uint32 group;
+    int64 doc_id;
+} QueuedText;
+
+typedef struct Language {
+    Reader *reader;
+    TM_LIST(QueuedText) texts;
+} Language;
+
+/* A term's number in the builder of the group that had it last. */
+typedef struct LastUse {
+    uint32 group;
+    int32 term;
+} LastUse;
+
+struct TextQueue {
+    MemoryContext context;
+    TmScope *scope;
+    TmStringSet language_names;
+    TM_LIST(Language) languages;
+    TmStringSet terms;
+    TM_LIST(LastUse) last_uses;
+    TM_LIST(Group *) groups; /* by their numbers, which start at 1; NULL once one has left */
+    size_t bytes;
+};
+
+TextQueue *text_queue_create(MemoryContext context, TmScope *scope)
+{
+    TextQueue *queue = MemoryContextAlloc(context, sizeof *queue);
+    *queue = (TextQueue){.context = context, .scope = scope};
+    require_ok(scope, tm_string_set_init(scope, &queue->language_names));
+    require_ok(scope, tm_string_set_init(scope, &queue->terms));
+    return queue;
+}
+
+static Language *language_named(TextQueue *queue, TmString name)
+{
+    int32 number;
+    require_ok(queue->scope, tm_string_set_add(&queue->language_names, name, &number));
+    if ((size_t)number == queue->languages.count) {
+        MemoryContext caller = MemoryContextSwitchTo(queue->context);
+        ReadingRules *rules = palloc0(sizeof *rules);
+        rules->languages = list_make1(qualified_language(pnstrdup(name.bytes, name.length)));
+        Language language = {.reader = reader_create(queue->scope, rules, &queue->terms)};
+        require_ok(queue->scope, TM_APPEND(queue->scope, queue->languages, language));
+        MemoryContextSwitchTo(caller);
+    }
+    return &queue->languages.items[number];
+}
+
+static TmStatus deliver_row(TextQueue *queue, QueuedText text, TmRow row)
+{
+    Group *group = queue->groups.items[text.group - 1];
+    if (group == NULL)
+        return TM_OK;
+    TmBuilder *builder = &group->builder;
+    TmCell *cells;
+    TM_TRY(tm_builder_extend(builder, text.doc_id, (size_t)row.length, &cells));
+    for (int32 i = 0; i < row.length; i++) {
+        LastUse *use = &queue->last_uses.items[row.indices[i]];
+        if (unlikely(use->group != text.group)) {
+            TmString term = tm_string_at(tm_string_set_strings(&queue->terms), row.indices[i]);
+            TM_TRY(tm_string_set_add(&builder->terms, term, &use->term));
+            use->group = text.group;
+        }
+        cells[i] = (TmCell){use->term, row.values[i]};
+    }
+    group->queued_texts--;
+    return tm_check_stop(queue->scope);
+}
+
+static void deliver_language(TextQueue *queue, Language *language)
+{
+    TmScope *scope = queue->scope;
+    TmCsr counts = reader_take_counts(language->reader);
+    while (queue->last_uses.count < (size_t)tm_string_set_strings(&queue->terms)->count)
+        require_ok(scope, TM_APPEND(scope, queue->last_uses, (LastUse){0}));
+    for (int32 row = 0; row < counts.rows; row++)
+        require_ok(scope, deliver_row(queue, language->texts.items[row], tm_csr_row(&counts, row)));
+    language->texts.count = 0;
+    tm_csr_free(&counts);
+}
+
+static void deliver(TextQueue *queue)
+{
+    for (size_t i = 0; i < queue->languages.count; i++)
+        if (queue->languages.items[i].texts.count > 0)
+            deliver_language(queue, &queue->languages.items[i]);
+    queue->bytes = 0;
+}
+
+static void admit(TextQueue *queue, Group *group)
+{
+    if (queue->groups.count == PG_UINT32_MAX)
+        raise_status(queue->scope,
+                     tm_fail(queue->scope, TM_TOO_LARGE, "A query has over 4 billion groups."));
+    require_ok(queue->scope, TM_APPEND(queue->scope, queue->groups, group));
+    group->queue = queue;
+    group->number = (uint32)queue->groups.count;
+}
+
+void text_queue_add(TextQueue *queue, Group *group, int64 doc_id, TmString body, TmString language)
+{
+    if (group->queue == NULL)
+        admit(queue, group);
+    size_t bytes = body.length + sizeof(QueuedText);
+    if (queue->bytes + bytes > text_batch_bytes())
+        deliver(queue);
+
+    Language *target = language_named(queue, language);
+    require_ok(queue->scope,
+               TM_APPEND(queue->scope, target->texts, (QueuedText){group->number, doc_id}));
+    group->queued_texts++;
+    queue->bytes += bytes;
+    reader_add(target->reader, body);
+}
+
+void text_queue_finish(Group *group)
+{
+    if (group->queued_texts > 0)
+        deliver(group->queue);
+}
+
+void text_queue_leave(Group *group)
+{
+    if (group->queue != NULL)
+        group->queue->groups.items[group->number - 1] = NULL;
+}

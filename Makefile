@@ -8,8 +8,11 @@ PORTABLE_OBJS := $(call objects_in,src/core) $(patsubst %.c,%.o,$(wildcard src/d
 MODULE_big = $(EXTENSION)
 OBJS := $(PORTABLE_OBJS) $(call objects_in,src/pg)
 DATA_built = $(INSTALL_SQL)
+REGRESS_DATABASE = --encoding=UTF8 --no-locale --load-extension=$(EXTENSION)
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
-REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=$(EXTENSION)
+REGRESS_OPTS = $(REGRESS_DATABASE)
+ISOLATION := $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test/isolation $(REGRESS_DATABASE)
 EXTRA_CLEAN = $(OBJS:.o=.d) $(filter-out build/venv,$(wildcard build/*))
 
 PG_CPPFLAGS = -Isrc

@@ -63,7 +63,11 @@ def db(make_database: Callable[..., Connection]) -> Connection:
 @pytest.fixture
 def connect(db: Connection) -> Iterator[Callable[..., Connection]]:
     """Makes more connections to `db`'s database, in autocommit unless told otherwise."""
-    defaults = {"dbname": db.info.dbname, "autocommit": True, "client_encoding": "UTF8"}
+    defaults: dict[str, Any] = {
+        "dbname": db.info.dbname,
+        "autocommit": True,
+        "client_encoding": "UTF8",
+    }
     with ExitStack() as cleanup:
 
         def open_connection(**options: Any) -> Connection:

@@ -1,0 +1,44 @@
+# Commands that set a machine up and then run something beside a throw-away server.
+# Each builds in a second make, since the first may have started before PGXS was installed.
+.PHONY: test lint demo bench bench-live bench-quality python-environment
+
+export PG_CONFIG
+TEST_PYTHON ?= build/venv/bin/python
+MAKEFLAGS += --no-print-directory
+build_quietly = @echo Building && $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
+
+# Only the tests compile CUDA that this machine cannot run.
+FOUND_NVCC := $(NVCC)
+demo bench bench-live bench-quality: export NVCC = $(shell scripts/has-gpu && echo $(FOUND_NVCC))
+
+build/venv/requirements.txt: test/requirements.txt
+	@scripts/install-packages test
+	@echo Installing $< into $(@D)
+	@python3 -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@cp $< $@
+
+python-environment: $(if $(filter build/venv/%,$(TEST_PYTHON)),build/venv/requirements.txt)
+
+test: python-environment
+	@scripts/install-packages test
+	+$(build_quietly) all build/unit-tests build/conformance
+	@TEST_PYTHON=$(TEST_PYTHON) scripts/run-tests $(SUITES)
+
+lint: python-environment
+	@scripts/install-packages lint
+	@TEST_PYTHON=$(TEST_PYTHON) NVCC=$(NVCC) scripts/lint
+
+# The demo reads its options, such as CSV, from the environment, where make puts them.
+demo:
+	@scripts/install-packages demo
+	+$(build_quietly) all
+	@scripts/with-server python3 -X utf8 -m demo
+
+bench: BENCHMARK = stages
+bench-live: BENCHMARK = live
+bench-quality: BENCHMARK = quality
+bench bench-live bench-quality: python-environment
+	@scripts/install-packages test
+	+$(build_quietly) all
+	@PYTHONPATH=test scripts/with-server $(TEST_PYTHON) -m bench.$(BENCHMARK) $(ARGS) $${CSV:+"$$CSV"}

@@ -1,0 +1,1 @@
+"""The demo. It needs only Python's standard library and psql."""

@@ -1,0 +1,90 @@
+"""Prints what the model `demo` found."""
+
+import textwrap
+
+from demo.database import query
+
+WIDTH = 100
+LARGEST_CLUSTERS = 8
+EXAMPLES = 3
+
+
+def heading(title: str) -> None:
+    print(f"\n{title}\n{'-' * len(title)}", flush=True)
+
+
+def print_line(text: str, indent: int = 0) -> None:
+    """One line that fits, without the control characters that would steer a terminal."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    room = WIDTH - indent
+    print(" " * indent + (text if len(text) <= room else text[: room - 3] + "..."))
+
+
+def print_counted(count: int, label: str) -> None:
+    print(f"{count:>8,}  {label}")
+
+
+def print_topics() -> None:
+    topics = query("SELECT * FROM demo.topics ORDER BY doc_count DESC, topic_id")
+    heading(f"{len(topics)} topics, with their documents and top terms")
+    for topic in topics:
+        print_counted(topic["doc_count"], topic["label"])
+        print_line(" ".join(topic["top_terms"]), indent=12)
+
+
+def print_members(cluster_id: int, besides: int | str = "") -> None:
+    members = query(
+        """SELECT id, split_part(left(body, 200), E'\\n', 1) AS title
+           FROM demo.cluster_members JOIN docs ON id = doc_id
+           WHERE cluster_id = :cluster AND id::text <> :'besides'
+           ORDER BY similarity DESC, id LIMIT :examples""",
+        cluster=cluster_id,
+        besides=besides,
+        examples=EXAMPLES,
+    )
+    for member in members:
+        print_line(f"[{member['id']}] {member['title']}", indent=12)
+
+
+def print_clusters() -> None:
+    clusters = query(
+        """SELECT cluster_id, label, doc_count, count(*) OVER () AS total FROM demo.clusters
+           WHERE doc_count > 1 ORDER BY doc_count DESC, cluster_id LIMIT :largest""",
+        largest=LARGEST_CLUSTERS,
+    )
+    if not clusters:
+        print("\nNo two documents are alike enough to form a cluster.")
+        return
+    heading(f"The largest of {clusters[0]['total']:,} clusters with several documents")
+    for cluster in clusters:
+        print_counted(cluster["doc_count"], cluster["label"])
+        print_members(cluster["cluster_id"])
+
+
+def print_new_text(body: str) -> None:
+    heading("Inserting one more document")
+    quoted = textwrap.wrap(body, WIDTH - 4, max_lines=4, placeholder=" ...")
+    for line in quoted:
+        print_line(line, indent=4)
+
+
+def print_placement(doc_id: int | str) -> None:
+    topics = query(
+        """SELECT label, weight FROM demo.doc_topics JOIN demo.topics USING (topic_id)
+           WHERE doc_id = :'id' AND weight >= 0.1 ORDER BY rank""",
+        id=doc_id,
+    )
+    print("Its topics:" if topics else "None of the topics fits it.")
+    for topic in topics:
+        print(f"{topic['weight']:>8.0%}  {topic['label']}")
+    clusters = query(
+        """SELECT cluster_id, label, doc_count
+           FROM demo.cluster_members JOIN demo.clusters USING (cluster_id)
+           WHERE doc_id = :'id' AND doc_count > 1 ORDER BY similarity DESC LIMIT :examples""",
+        id=doc_id,
+        examples=EXAMPLES,
+    )
+    print("Its clusters:" if clusters else "No other document is like it.")
+    for cluster in clusters:
+        print_counted(cluster["doc_count"], cluster["label"])
+        print_members(cluster["cluster_id"], besides=doc_id)

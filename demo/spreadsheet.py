@@ -1,0 +1,142 @@
+"""A CSV file as a corpus: which columns hold the text, the id and the time."""
+
+import os
+import re
+from dataclasses import dataclass, fields
+from datetime import datetime
+from pathlib import Path
+
+from demo.corpus import Corpus, Document, InputError
+from demo.dates import holds_times, read_times
+from demo.decoding import read_text
+from demo.table import SAMPLE_ROWS, TEXT_NAMES, Table, read_table
+
+TITLE_NAME = re.compile(r"title|subject|headline", re.IGNORECASE)
+ID_NAME = re.compile(r"(?i:(.*[ _-])?(id|uuid|key)|no\.?|number|#)|.*[a-z]I[dD]")
+MAX_ID_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user says about the file. Whatever is None is found from the file itself."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    time_column: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: str | None = None
+
+    @classmethod
+    def from_environment(cls) -> "Options":
+        return cls(*(os.environ.get(option.name.upper()) or None for option in fields(cls)))
+
+
+def find_column(table: Table, wanted: str) -> int:
+    """By name in any case, or by number."""
+    key = wanted.strip().lower()
+    for keys in (table.names, range(1, len(table.names) + 1)):
+        for index, name in enumerate(keys):
+            if str(name).lower() == key:
+                return index
+    raise InputError(f'there is no column "{wanted}". The columns are: {", ".join(table.names)}.')
+
+
+def guess_text_columns(table: Table) -> list[int]:
+    """The column with the most letters, among those named like text if any, after its title."""
+    letters = [
+        sum(sum(map(str.isalpha, value)) for value in set(table.column(index)[:SAMPLE_ROWS]))
+        for index in range(len(table.names))
+    ]
+    worded = [index for index, count in enumerate(letters) if count > 0]
+    if not worded:
+        raise InputError("no column holds words. Give a file with text, or set TEXT_COLUMN.")
+    named = [index for index in worded if table.names[index].lower() in TEXT_NAMES]
+    body = max(named or worded, key=letters.__getitem__)
+    titles = [i for i in worded if i != body and TITLE_NAME.fullmatch(table.names[i])]
+    return [*titles[:1], body]
+
+
+def take_texts(table: Table, wanted: str | None, notes: list[str]) -> list[str]:
+    """Also removes the rows without text from the table."""
+    if wanted:
+        names = [wanted] if wanted in table.names else wanted.split(",")
+        columns = [find_column(table, name) for name in names]
+    else:
+        columns = guess_text_columns(table)
+    chosen = " and ".join(f'column "{table.names[index]}"' for index in columns)
+    notes.append(f"Text: {chosen} (see TEXT_COLUMN).")
+    if empty := [row.line for row in table.rows if not any(row.cells[i] for i in columns)]:
+        notes.append(
+            f"Rows left out for having no text: {len(empty):,}, the first on line {empty[0]}."
+        )
+    table.rows = [row for row in table.rows if any(row.cells[i] for i in columns)]
+    if not table.rows:
+        raise InputError(f"no row has text in {chosen}. Set TEXT_COLUMN to another.")
+    return ["\n".join(row.cells[i] for i in columns).strip() for row in table.rows]
+
+
+def id_fault(table: Table, index: int) -> str | None:
+    lines: dict[str, int] = {}
+    for line, cells in table.rows:
+        value = cells[index]
+        if not value or len(value) > MAX_ID_LENGTH:
+            return f'line {line} has no usable id in column "{table.names[index]}"'
+        if lines.setdefault(value, line) != line:
+            return f'line {line} repeats the id "{value}" of line {lines[value]}'
+    return None
+
+
+def read_ids(table: Table, wanted: str | None, notes: list[str]) -> list[int] | list[str]:
+    if not wanted:
+        candidates = [index for index, name in enumerate(table.names) if ID_NAME.fullmatch(name)]
+    else:
+        candidates = [] if wanted == "none" else [find_column(table, wanted)]
+    fault = None
+    for index in candidates:
+        if fault := id_fault(table, index):
+            continue
+        notes.append(f'Id: column "{table.names[index]}" (see ID_COLUMN).')
+        ids = table.column(index)
+        integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value) for value in ids)
+        return [int(value) for value in ids] if integers else ids
+    if wanted and fault:
+        raise InputError(f"{fault}. Choose another column, or number the rows: ID_COLUMN=none.")
+    notes.append(f"Id: the rows are numbered{f', since {fault}' if fault else ''} (see ID_COLUMN).")
+    return list(range(1, len(table.rows) + 1))
+
+
+def read_time_column(table: Table, options: Options, notes: list[str]) -> dict[int, datetime]:
+    if options.time_column == "none":
+        return {}
+    if options.time_column:
+        index = find_column(table, options.time_column)
+    else:
+        dated = [i for i in range(len(table.names)) if holds_times(table.column(i)[:SAMPLE_ROWS])]
+        if not dated:
+            notes.append("Time: no column holds dates (see TIME_COLUMN).")
+            return {}
+        index = dated[0]
+    times, order = read_times(
+        {line: cells[index] for line, cells in table.rows}, options.date_order
+    )
+    notes.append(f'Time: column "{table.names[index]}", as {order} (see TIME_COLUMN).')
+    return times
+
+
+def read_spreadsheet(path: Path, options: Options) -> Corpus:
+    notes = [f"Source: {path}"]
+    try:
+        text = read_text(path.expanduser(), options.encoding, notes)
+        table = read_table(text, options.delimiter, options.header, notes)
+        texts = take_texts(table, options.text_column, notes)
+        ids = read_ids(table, options.id_column, notes)
+        times = read_time_column(table, options, notes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    documents = [
+        Document(ids[index], texts[index], times.get(row.line))
+        for index, row in enumerate(table.rows)
+    ]
+    return Corpus(documents, notes)

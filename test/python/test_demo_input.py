@@ -1,0 +1,177 @@
+"""The demo reads a table however a spreadsheet saved it, or says what is wrong with it."""
+
+import csv
+import gzip
+import io
+import lzma
+from datetime import UTC, datetime
+
+import pytest
+
+from demo.corpus import Document, InputError
+from demo.manual import page_text
+from demo.spreadsheet import Options, read_spreadsheet
+
+HEADER = ["id", "opened", "body"]
+ROWS = [
+    ["7", "2024-03-01", 'The café\'s printer says "offline", again; nobody knows why'],
+    ["8", "2024-03-02", "Two lines,\nwith a\ttab and a back\\slash in the second"],
+    ["9", "2024-03-25", "A refund for the crème brûlée is overdue"],
+]
+DOCUMENTS = [
+    Document(int(id_), body, datetime.fromisoformat(day).replace(tzinfo=UTC))
+    for id_, day, body in ROWS
+]
+
+
+def saved(rows=(HEADER, *ROWS), **dialect):
+    file = io.StringIO()
+    csv.writer(file, **({"lineterminator": "\n"} | dialect)).writerows(rows)
+    return file.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(content, **options):
+        path = tmp_path / "my tickets.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_spreadsheet(path, Options(**options))
+
+    return read_content
+
+
+SAME_TABLE = {
+    "commas": saved(),
+    "semicolons": saved(delimiter=";"),
+    "tabs": saved(delimiter="\t"),
+    "all quoted": saved(quoting=csv.QUOTE_ALL),
+    "sep line": "sep=~\r\n" + saved(delimiter="~"),
+    "title": "Tickets, March\n\n" + saved(delimiter=";"),
+    "padded titles": saved([["Tickets", "", ""], ["Exported", "today", ""], HEADER, *ROWS]),
+    "empty rows": saved([[], HEADER, ["", "", ""], *ROWS, [], ["", "", ""]]),
+    "empty columns": saved([["", *row, ""] for row in (HEADER, *ROWS)]),
+    "repeated header": saved([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "other names": saved([["Ticket ID", "When", "What happened"], *ROWS]),
+    "CRLF": saved().replace("\n", "\r\n"),
+    "CR": saved().replace("\n", "\r"),
+    "gzip": gzip.compress(saved().encode(), mtime=0),
+    "xz": lzma.compress(saved().encode()),
+} | {
+    encoding: saved().encode(encoding)
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman")
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_the_same_table_saved_differently(read, form):
+    assert read(SAME_TABLE[form]).documents == DOCUMENTS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Принтер снова не печатает"),
+        ("koi8-r", "Принтер снова не печатает"),
+        ("cp1250", "Drukarka znów się zacięła i nie działa"),
+        ("cp1253", "Ο εκτυπωτής δεν λειτουργεί"),
+        ("cp1254", "Yazıcı yine çalışmıyor"),
+        ("cp932", "プリンターがまた動かないのです。"),
+    ],
+)
+def test_code_pages_are_guessed_aloud(read, encoding, text):
+    corpus = read(f"id,body\n1,{text}\n".encode(encoding))
+    assert corpus.documents == [Document(1, text)]
+    assert f"Encoding: {encoding}, a guess" in corpus.notes[1]
+
+
+def test_no_header(read):
+    corpus = read(saved(ROWS))
+    assert corpus.documents == [d._replace(id=n) for n, d in enumerate(DOCUMENTS, 1)]
+    assert read(saved(ROWS), id_column="1").documents == DOCUMENTS
+
+
+def test_one_column(read):
+    texts = ["The printer is offline", "A refund, please", "Thank you"]
+    for header in ([["body"]], []):
+        corpus = read(saved(header + [[text] for text in texts]))
+        assert [document.body for document in corpus.documents] == texts
+
+
+def test_repeated_ids_give_way_to_row_numbers(read):
+    corpus = read("id,body\n5,one thing\n5,another\n")
+    assert corpus.documents == [Document(1, "one thing"), Document(2, "another")]
+    assert 'line 3 repeats the id "5" of line 2' in " ".join(corpus.notes)
+
+
+def test_ids_that_are_not_plain_integers_stay_text(read):
+    assert [d.id for d in read("id,body\n007,one\n7,two\n").documents] == ["007", "7"]
+
+
+def test_a_huge_field(read):
+    body = "word, " * 500_000 + "end"
+    assert read(saved([["id", "body"], [1, body]])).documents == [Document(1, body)]
+
+
+def test_text_columns(read):
+    content = "subject,author,body\nJam,Support desk,The tray is stuck\n,Sales desk,\n"
+    corpus = read(content)
+    assert corpus.documents == [Document(1, "Jam\nThe tray is stuck")]
+    assert "no text: 1, the first on line 3" in " ".join(corpus.notes)
+    assert read(content, text_column="Author, 1").documents[0].body == "Support desk\nJam"
+
+
+@pytest.mark.parametrize(
+    ("values", "order", "first"),
+    [
+        (["01/02/2024", "13/02/2024"], None, "2024-02-01T00:00Z"),
+        (["01/02/2024 3:05 PM", "02/13/2024"], None, "2024-01-02T15:05Z"),
+        (["01.02.2024", "N/A"], "dmy", "2024-02-01T00:00Z"),
+        (["1/2/24 12:10 am", ""], "mdy", "2024-01-02T00:10Z"),
+        (["2024-02-01T10:00:30.5+02:00"], None, "2024-02-01T08:00:30Z"),
+        (["Thu, 1 Feb 2024 10:00:00 -0130"], None, "2024-02-01T11:30Z"),
+        (["February 1st, 2024"], None, "2024-02-01T00:00Z"),
+    ],
+)
+def test_dates(read, values, order, first):
+    corpus = read(saved([["at", "body"], *([v, "some text"] for v in values)]), date_order=order)
+    assert corpus.documents[0].time == datetime.fromisoformat(first)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (b"", {}, "it is empty"),
+        (b"\xef\xbb\xbf,,\r\n", {}, "it is empty"),
+        ("id,body\n", {}, "no row follows the header on line 1"),
+        (b"PK\x03\x04\x14\x00", {}, r"\.xlsx.*save it as"),
+        (bytes(64) + b"abc", {}, "not a text file"),
+        ('[{"body": "text"}]', {}, "JSON"),
+        (gzip.compress(b"id,body\n", mtime=0)[:-9], {}, "archive is damaged"),
+        ("id,body\n1,déjà vu à\n2,".encode() + b"\xff", {}, "line 3 has the byte 0xff.*ENCODING"),
+        ('id,body\n1,fine\n2,"never closed\n3,more\n', {}, "line 3 has a quote"),
+        ("id,body\n1,fine\n2,one, two\n3,fine\n", {}, "line 3 has 3 fields.*quotes"),
+        ("a,b\n1,2\n", {}, "no column holds words"),
+        ("at,body\n01/02/2024,text\n", {}, "line 2.*2024-02-01 or 2024-01-02.*DATE_ORDER=dmy"),
+        ("at,body\n13/02/2024,text\n02/13/2024,text\n", {}, 'line 3 has "02/13/2024"'),
+        ("id,body\n1,one\n1,two\n", {"id_column": "id"}, "line 3 repeats.*ID_COLUMN=none"),
+        (saved(), {"text_column": "note"}, 'no column "note".*id, opened, body'),
+        (saved(), {"encoding": "ansi-7"}, "ENCODING=ansi-7 is unknown"),
+        (saved(), {"header": "40"}, "no row starts on line 40"),
+    ],
+)
+def test_refusals_name_the_cause(read, content, options, message):
+    with pytest.raises(InputError, match=f"my tickets.csv: .*{message}"):
+        read(content, **options)
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(InputError, match="No such file"):
+        read_spreadsheet(tmp_path / "absent.csv", Options())
+
+
+def test_a_page_of_the_manual_loses_its_markup_and_navigation():
+    page = (
+        '<title>Locks</title><div class="navheader"><a>Prev</a></div>'
+        '<p>If <code>a &lt; b</code>, wait.</p><div class="navfooter"><a>Next</a></div>'
+    )
+    assert page_text(page) == "Locks\nIf a < b, wait."

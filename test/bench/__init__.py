@@ -1,0 +1,1 @@
+"""Benchmarks. docs/development.md gives their commands and methods."""

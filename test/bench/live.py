@@ -1,0 +1,201 @@
+"""`make bench-live`: what it costs to keep a model current as documents arrive."""
+
+import argparse
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from bench import markdown, server
+from bench.generator import generate
+from bench.markdown import duration, figure
+from bench.memory import watch_memory
+from bench.server import Connection, fetch_value, seconds_of
+
+PASSAGE_LENGTH = 2000
+TRIGGER_ROWS = 20_000
+TRIGGER_REPEATS = 5
+WARM_UP_INSERTS = 3
+ROWS_PER_COMMIT = 100
+PATIENCE_SECONDS = 600
+
+IS_PLACED = """SELECT EXISTS (SELECT FROM bench.cluster_members WHERE doc_id = %s)
+                  AND EXISTS (SELECT FROM bench.doc_topics WHERE doc_id = %s)"""
+
+
+@dataclass
+class Feed:
+    """Moves the generated documents, in order, from the table `pool` into a new table `docs`."""
+
+    db: Connection
+    count: int = 0
+
+    def __post_init__(self) -> None:
+        server.drop_model(self.db)
+        server.create_table(self.db, "docs")
+
+    def insert(self, rows: int) -> None:
+        statement = "INSERT INTO docs SELECT * FROM pool WHERE id >= %s AND id < %s"
+        self.db.execute(statement, [self.count, self.count + rows], prepare=False)
+        self.count += rows
+
+
+def is_drained(db: Connection, since: float) -> bool:
+    pending, error = server.fetch_row(db, "SELECT pending, last_error FROM textmine.models")
+    if error or time.perf_counter() - since > PATIENCE_SECONDS:
+        raise SystemExit(
+            f"The model does not take its documents in: {error or 'no error is shown'}"
+        )
+    return bool(pending == 0)
+
+
+def trigger_cost(db: Connection, statement: str) -> float:
+    """A row's time with the model's triggers, less that in a twin table without them."""
+
+    def insert_into(table: str) -> float:
+        with db.transaction(force_rollback=True):
+            db.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            seconds = seconds_of(db.execute, statement.format(table=table, rows=TRIGGER_ROWS))
+        db.execute(f"VACUUM {table}")
+        return seconds
+
+    runs = [(insert_into("docs"), insert_into("pool")) for _ in range(TRIGGER_REPEATS)]
+    with_triggers, without = map(min, zip(*runs, strict=True))
+    return float(with_triggers - without) / TRIGGER_ROWS
+
+
+def time_until_placed(feed: Feed) -> float | None:
+    """From sending COMMIT. None for a document that has no terms to be placed by."""
+    doc_id = feed.count
+    with feed.db.transaction():
+        feed.insert(1)
+        start = time.perf_counter()
+    drained, polls = False, 0
+    while not fetch_value(feed.db, IS_PLACED, doc_id, doc_id):
+        if drained:
+            return None
+        time.sleep(0.001)
+        polls += 1
+        drained = polls % 200 == 0 and is_drained(feed.db, start)
+    return time.perf_counter() - start
+
+
+def documents_a_second(feed: Feed, documents: int) -> float:
+    start = time.perf_counter()
+    for done in range(0, documents, ROWS_PER_COMMIT):
+        feed.insert(min(ROWS_PER_COMMIT, documents - done))
+    while not is_drained(feed.db, start):
+        time.sleep(0.02)
+    return documents / (time.perf_counter() - start)
+
+
+def measure_worker(db: Connection, arguments: argparse.Namespace) -> None:
+    feed = Feed(db)
+    feed.insert(arguments.documents)
+    markdown.print_header(f"A model of {feed.count:,} documents", "Result")
+    create = "CALL textmine.create_model('bench', 'docs', 'body', rebuild_ratio => 'Infinity')"
+    markdown.print_row("`create_model`", duration(seconds_of(db.execute, create)))
+    db.execute("VACUUM ANALYZE")
+
+    times = [time_until_placed(feed) for _ in range(WARM_UP_INSERTS + arguments.inserts)]
+    warm = [seconds for seconds in times[WARM_UP_INSERTS:] if seconds is not None]
+    if times[0]:
+        markdown.print_row("From commit to placed, cold worker", duration(times[0]))
+    for name, percent in (("median", 50), ("95th percentile", 95)):
+        seconds = float(np.percentile(warm, percent))
+        markdown.print_row(f"From commit to placed, {name} of {len(warm)}", duration(seconds))
+
+    rate = documents_a_second(feed, arguments.stream)
+    markdown.print_row(f"Documents a second, of {arguments.stream:,}", figure(rate))
+
+    statements = {
+        "one statement": "INSERT INTO {table} SELECT -i, 'text' FROM generate_series(1, {rows}) i",
+        "a statement each": """DO $$ BEGIN FOR i IN 1..{rows} LOOP
+                               INSERT INTO {table} VALUES (-i, 'text'); END LOOP; END $$""",
+    }
+    for name, statement in statements.items():
+        markdown.print_row(
+            f"The trigger adds to a row, {name}", duration(trigger_cost(db, statement))
+        )
+    server.drop_model(db)
+
+
+def measure_batches(device: str, threshold: float, arguments: argparse.Namespace) -> None:
+    """Each phase has a backend of its own, so that none counts the memory of another."""
+    with server.connect(device) as db:
+        feed = Feed(db)
+        feed.insert(arguments.base - 1)
+        db.execute(
+            """CALL textmine.create_model('bench', 'docs', 'body', threshold => %s, topics => %s,
+                                          maintenance => 'manual', rebuild_ratio => 'Infinity')""",
+            [threshold, arguments.batch_topics],
+        )
+        db.execute("VACUUM ANALYZE")
+
+    with server.connect(device) as feed.db, watch_memory(feed.db.info.backend_pid, device) as peak:
+
+        def add(rows: int) -> float:
+            feed.insert(rows)
+            return seconds_of(feed.db.execute, "CALL textmine.update_model('bench')")
+
+        # The base's last document brings the model into this session's memory.
+        add(1)
+        batches = [add(arguments.batch) for _ in range(arguments.batches)]
+
+    with server.connect(device) as db, watch_memory(db.info.backend_pid, device) as scratch_peak:
+        scratch = seconds_of(db.execute, "CALL textmine.rebuild_model('bench')")
+    times = map(duration, (median(batches), max(batches)))
+    markdown.print_row(device, threshold, *times, peak, duration(scratch), scratch_peak)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("csv", nargs="?", type=Path, help="the corpus to grow; by default, PostgreSQL's manual")
+    add("--seed", type=int, default=1)
+    add("--documents", type=int, default=100_000, help="of the worker's model; 0 leaves it out")
+    add("--inserts", type=int, default=200, help="single rows whose delay is measured")
+    add("--stream", type=int, default=10_000, help="rows whose rate is measured")
+    add("--base", type=int, default=50_000, help="documents before the batches")
+    add("--batch", type=int, default=5_000, help="documents of a batch")
+    add("--batches", type=int, default=5, help="0 leaves them out")
+    add("--batch-topics", type=int, default=0, help="by default only clusters, as in the paper")
+    add("--thresholds", default="0.25,0.35")
+    add("--devices", help="for the batches, with commas; by default those available")
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    texts = server.read_texts(arguments.csv)
+    if not arguments.csv:
+        # The manual's pages are few, and far longer than the usual document.
+        texts = [
+            text[start : start + PASSAGE_LENGTH]
+            for text in texts
+            for start in range(0, len(text), PASSAGE_LENGTH)
+        ]
+    for_worker = arguments.documents + WARM_UP_INSERTS + arguments.inserts + arguments.stream
+    for_batches = arguments.base + arguments.batch * arguments.batches
+    size = max(for_worker if arguments.documents else 0, for_batches if arguments.batches else 0)
+    db = server.connect()
+    markdown.print_hardware(db)
+    server.load_texts(db, "pool", generate(texts, size, arguments.seed))
+    megabytes = fetch_value(db, "SELECT sum(octet_length(body)) FROM pool") / 1e6
+    print(f"{size:,} documents, {figure(megabytes)} MB, grown from {len(texts):,}.")
+
+    if arguments.documents:
+        measure_worker(db, arguments)
+    if arguments.batches:
+        print(f"\n{arguments.batches} batches of {arguments.batch:,} added to {arguments.base:,}:")
+        titles = "Median batch", "Slowest", "Peak memory", "All from scratch", "Peak memory"
+        markdown.print_header("Device", "Threshold", *titles)
+        for device in server.chosen_devices(db, arguments.devices):
+            for threshold in arguments.thresholds.split(","):
+                measure_batches(device, float(threshold), arguments)
+
+
+if __name__ == "__main__":
+    main()

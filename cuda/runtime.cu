@@ -9,6 +9,7 @@ namespace
 
 int opened_gpu;
 cudaDeviceProp opened_properties;
+cudaMemPool_t pool;
 size_t default_limit;
 std::atomic<size_t> limit_bytes;
 std::atomic<size_t> held_bytes;
@@ -20,12 +21,7 @@ TmStatus open_gpu(TmScope *scope, int gpu_id)
     size_t free_bytes = 0, total_bytes = 0;
     TM_CUDA(scope, cudaMemGetInfo(&free_bytes, &total_bytes));
     default_limit = free_bytes / 5 * 4;
-
-    // Freed memory stays in the pool up to this much: taking it from the driver costs milliseconds.
-    uint64_t kept_bytes = default_limit / 8;
-    cudaMemPool_t pool = nullptr;
     TM_CUDA(scope, cudaDeviceGetDefaultMemPool(&pool, gpu_id));
-    TM_CUDA(scope, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
     return TM_OK;
 }
 
@@ -103,7 +99,18 @@ const char *tm_cuda_name(void)
 
 void tm_cuda_limit_memory(size_t memory_limit)
 {
-    limit_bytes = memory_limit != 0 ? memory_limit : default_limit;
+    size_t limit = memory_limit != 0 ? memory_limit : default_limit;
+    if (limit_bytes.exchange(limit) == limit || pool == nullptr)
+        return;
+    // Freed memory stays in the pool up to this much: taking it from the driver costs milliseconds.
+    uint64_t kept_bytes = TM_MIN(limit, default_limit / 8);
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+}
+
+TmStatus tm_cuda_drain(TmScope *scope)
+{
+    TM_CUDA(scope, cudaStreamSynchronize(gpu::stream()));
+    return TM_OK;
 }
 
 TmStatus tm_cuda_pin(TmScope *scope, void *memory, size_t bytes)

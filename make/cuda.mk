@@ -19,3 +19,9 @@ build/cuda/%.o: cuda/%.cu
 
 -include $(CUDA_OBJS:.o=.d)
 endif
+
+# What includes CUDA_DEFINE depends on this file, and so is rebuilt when nvcc comes or goes.
+CUDA_CHOICE := build/$(if $(NVCC),with,without)-cuda
+$(CUDA_CHOICE):
+	@mkdir -p $(@D) && rm -f build/with*-cuda && touch $@
+build/test/conformance/main.o: $(CUDA_CHOICE)

@@ -19,6 +19,12 @@ static struct {
 } tests[512];
 static size_t test_count;
 static jmp_buf test_end;
+static void (*clean_up_after_test)(void);
+
+void after_each_test(void (*clean_up)(void))
+{
+    clean_up_after_test = clean_up;
+}
 
 void register_test(const char *name, TestBody body)
 {
@@ -68,6 +74,8 @@ int run_tests(const char *filter)
         TmScope *scope = tm_scope_create(&(TmScopeOptions){.threads = 3});
         Outcome outcome = run_body(tests[i].body, scope);
         tm_scope_destroy(scope);
+        if (clean_up_after_test != NULL)
+            clean_up_after_test();
         totals[outcome]++;
         printf("%-7s %s\n", words[outcome], tests[i].name);
         fflush(stdout);

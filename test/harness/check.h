@@ -11,6 +11,9 @@ _Noreturn void fail_test(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 _Noreturn void skip_test(const char *reason);
 
+/* Runs however the test has ended. */
+void after_each_test(void (*clean_up)(void));
+
 /* Runs the tests whose names hold `filter`, and prints the totals. Returns the exit status. */
 int run_tests(const char *filter);
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/arena.h"
+
 typedef struct Link {
     struct Link *previous;
     struct Link *next;
@@ -16,8 +18,15 @@ typedef struct Link {
 typedef struct Block {
     Link link;
     TmScope *scope;
-    size_t bytes;
+    uint64_t bytes : 63;
+    uint64_t in_arena : 1;
 } Block;
+
+/* Stands in the gap before a block in an arena. */
+typedef struct ArenaBlock {
+    TmArena *arena;
+    Block block;
+} ArenaBlock;
 
 typedef struct Tree {
     TmScopeOptions options;
@@ -32,6 +41,7 @@ struct TmScope {
     Link children;
     Link blocks;
     Tree *tree;
+    TmArena *arena;
     bool is_root;
 };
 
@@ -58,6 +68,15 @@ static void detach(Tree *tree, Link *link)
     pthread_mutex_unlock(&tree->lock);
 }
 
+static void release_block(Tree *tree, Block *block)
+{
+    tree->bytes -= block->bytes;
+    if (block->in_arena)
+        tm_arena_release(((ArenaBlock *)(block + 1) - 1)->arena);
+    else
+        free(block);
+}
+
 static TmScope *new_scope(Tree *tree)
 {
     TmScope *scope = calloc(1, sizeof *scope);
@@ -80,6 +99,7 @@ TmScope *tm_scope_create(const TmScopeOptions *options)
     }
     pthread_mutex_init(&tree->lock, NULL);
     tree->options = *options;
+    tree->bytes = options->held_elsewhere;
     scope->is_root = true;
     return scope;
 }
@@ -103,8 +123,7 @@ void tm_scope_destroy(TmScope *scope)
     }
     for (Link *block = scope->blocks.next, *next; block != &scope->blocks; block = next) {
         next = block->next;
-        tree->bytes -= ((Block *)block)->bytes;
-        free(block);
+        release_block(tree, (Block *)block);
     }
     detach(tree, &scope->sibling);
     if (scope->is_root) {
@@ -122,6 +141,16 @@ void tm_scope_configure(TmScope *scope, const TmScopeOptions *options)
 int tm_scope_threads(const TmScope *scope)
 {
     return TM_MAX(scope->tree->options.threads, 1);
+}
+
+void tm_scope_prefer_arena(TmScope *scope, TmArena *arena)
+{
+    scope->arena = arena;
+}
+
+size_t tm_scope_memory_limit(const TmScope *scope)
+{
+    return scope->tree->options.memory_limit;
 }
 
 size_t tm_scope_bytes(const TmScope *scope)
@@ -180,29 +209,75 @@ static TmStatus charge(TmScope *scope, size_t count, size_t size, size_t replace
     return TM_OK;
 }
 
+TmStatus tm_check_room(TmScope *scope, size_t bytes)
+{
+    TM_TRY(charge(scope, bytes, 1, 0, &bytes));
+    scope->tree->bytes -= bytes;
+    return TM_OK;
+}
+
 static TmStatus refund(TmScope *scope, size_t bytes, size_t replaced)
 {
     scope->tree->bytes -= bytes - replaced;
     return tm_fail(scope, TM_NO_MEMORY, "Failed on a request of %zu bytes.", bytes);
 }
 
+static void *enlist(TmScope *scope, Block *block, size_t bytes, bool in_arena)
+{
+    *block = (Block){.scope = scope, .bytes = bytes, .in_arena = in_arena};
+    attach(scope->tree, &scope->blocks, &block->link);
+    return block + 1;
+}
+
 static void hand_out(TmScope *scope, Block *block, size_t bytes, void *pointer)
 {
-    block->scope = scope;
-    block->bytes = bytes;
-    attach(scope->tree, &scope->blocks, &block->link);
-    void *contents = block + 1;
+    void *contents = enlist(scope, block, bytes, false);
     memcpy(pointer, &contents, sizeof contents);
+}
+
+static void enlist_in_arena(TmScope *scope, TmArena *arena, void *contents, size_t bytes)
+{
+    ArenaBlock *header = (ArenaBlock *)contents - 1;
+    header->arena = arena;
+    arena->holders++;
+    enlist(scope, &header->block, bytes, true);
+}
+
+TmStatus tm_scope_adopt(TmScope *scope, TmArena *arena, void *contents, size_t bytes)
+{
+    TM_TRY(charge(scope, bytes, 1, 0, &bytes));
+    enlist_in_arena(scope, arena, contents, bytes);
+    return TM_OK;
 }
 
 TmStatus tm_allocate(TmScope *scope, void *pointer, size_t count, size_t size, bool zeroed)
 {
     size_t bytes;
     TM_TRY(charge(scope, count, size, 0, &bytes));
+    void *contents = scope->arena != NULL ? tm_arena_take(scope->arena, count * size) : NULL;
+    if (contents != NULL) {
+        enlist_in_arena(scope, scope->arena, contents, bytes);
+        memset(contents, 0, zeroed ? count * size : 0);
+        memcpy(pointer, &contents, sizeof contents);
+        return TM_OK;
+    }
     Block *block = zeroed ? calloc(1, bytes) : malloc(bytes);
     if (block == NULL)
         return refund(scope, bytes, 0);
     hand_out(scope, block, bytes, pointer);
+    return TM_OK;
+}
+
+static TmStatus resize_in_arena(Block *old, void *pointer, size_t count, size_t size)
+{
+    size_t old_size = old->bytes - sizeof *old;
+    if (size == 0 || count <= old_size / size)
+        return TM_OK;
+    void *contents;
+    TM_TRY(tm_allocate(old->scope, (void *)&contents, count, size, false));
+    memcpy(contents, old + 1, old_size);
+    memcpy(pointer, &contents, sizeof contents);
+    tm_free(old + 1);
     return TM_OK;
 }
 
@@ -214,6 +289,8 @@ TmStatus tm_resize(TmScope *scope, void *pointer, size_t count, size_t size)
         return tm_allocate(scope, pointer, count, size, false);
 
     Block *old = (Block *)contents - 1;
+    if (old->in_arena)
+        return resize_in_arena(old, pointer, count, size);
     TmScope *owner = old->scope;
     size_t old_bytes = old->bytes;
     size_t bytes;
@@ -243,6 +320,5 @@ void tm_free(void *contents)
     Block *block = (Block *)contents - 1;
     Tree *tree = block->scope->tree;
     detach(tree, &block->link);
-    tree->bytes -= block->bytes;
-    free(block);
+    release_block(tree, block);
 }

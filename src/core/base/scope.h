@@ -20,6 +20,7 @@ typedef struct TmScopeOptions {
     int threads;
     bool (*should_stop)(void *owner); /* may be NULL; must be safe on any thread */
     void *owner;
+    size_t held_elsewhere; /* what another process holds of the limit when the tree is created */
 } TmScopeOptions;
 
 /* Both return NULL when memory has run out. */
@@ -29,11 +30,15 @@ void tm_scope_destroy(TmScope *scope);
 void tm_scope_configure(TmScope *scope, const TmScopeOptions *options);
 
 int tm_scope_threads(const TmScope *scope);
+size_t tm_scope_memory_limit(const TmScope *scope);
 size_t tm_scope_bytes(const TmScope *scope);      /* held by the whole tree now */
 size_t tm_scope_peak_bytes(const TmScope *scope); /* and at most so far */
 
 /* TM_STOPPED once the owner wants the work to end. Cheap; call it every few milliseconds. */
 TmStatus tm_check_stop(const TmScope *scope);
+
+/* TM_MEMORY_LIMIT unless that many more bytes are within the limit. */
+TmStatus tm_check_room(TmScope *scope, size_t bytes);
 
 /* Records the cause of a failure, as a sentence, and returns status. */
 TmStatus tm_fail(TmScope *scope, TmStatus status, const char *format, ...)

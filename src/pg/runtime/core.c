@@ -3,6 +3,7 @@
 #include "miscadmin.h"
 
 #include "pg/runtime/core.h"
+#include "pg/runtime/devices.h"
 #include "pg/runtime/settings.h"
 
 /* Runs on any thread, so it only reads flags. */
@@ -32,6 +33,7 @@ static TmScope *created(TmScope *scope)
 
 TmScope *scope_in(MemoryContext context)
 {
+    attach_devices();
     MemoryContextCallback *callback = MemoryContextAlloc(context, sizeof *callback);
     TmScopeOptions options = current_options();
     callback->func = destroy_scope;

@@ -1,34 +1,138 @@
+/*
+ * `auto` estimates how long a call would take on the CPU. With the service warm, the GPU gets
+ * whatever outweighs the trip there. With it cold, only a call that outweighs the start waits for
+ * that; a smaller one has the service started for those after it, and runs on the CPU.
+ */
 #include "postgres.h"
 
+#include "device/arrays.h"
+#include "pg/runtime/devices.h"
 #include "pg/runtime/routing.h"
+#include "pg/runtime/service_client.h"
+#include "pg/runtime/service_worker.h"
 #include "pg/runtime/settings.h"
 
+/* The crossovers. All times are in seconds. */
+static const struct {
+    double cpu_time;  /* for a unit of work_of, on one thread */
+    bool threaded;    /* on the CPU */
+    double trip_time; /* the least that a call takes on the GPU */
+} costs[TM_OPERATION_COUNT] = {
+    [TM_TOKENIZE] = {1.5e-9, false, 300e-6}, [TM_COUNT] = {5e-9, false, 1e-3},
+    [TM_JOIN] = {0.03e-9, true, 3e-3},       [TM_FACTORIZE] = {0.2e-9, true, 15e-3},
+    [TM_PROJECT] = {0.2e-9, true, 1e-3},
+};
+#define WORTH_STARTING_TIME 5e-3
+#define COLD_START_TIME 1.0
+/* An update's join on the GPU sends and indexes every cell, where the CPU has its index ready. */
+#define CELL_UPLOAD_TIME 3e-9
+#define USUAL_ITERATIONS 50
+#define USUAL_PROJECTION_SWEEPS 30
+
 #define CPU_BATCH_BYTES ((size_t)4 << 20)
+#define GPU_BATCH_BYTES ((size_t)8 << 20)
+#define MIN_BATCH_BYTES ((size_t)16 << 10)
+/* A batch, its copy and its results must fit well within the memory limit. */
+#define BATCHES_IN_MEMORY_LIMIT 32
 
-#define ROUTE(operation, Request, Result)                                                          \
-    static TmStatus route_##operation(TmScope *scope, const Request *request, Result *result)      \
-    {                                                                                              \
-        if (textmine_settings.device == DEVICE_GPU)                                                \
-            return tm_fail(scope, TM_NO_DEVICE, "This build has no GPU service.");                 \
-        return tm_cpu_device.operation(scope, request, result);                                    \
+static double bytes_in(const TmStrings *texts)
+{
+    return texts->starts[texts->count];
+}
+
+static double join_work(const TmJoinRequest *request)
+{
+    const TmVectors *vectors = &request->vectors;
+    return (double)(vectors->rows - request->first_query) * (double)vectors->starts[vectors->rows];
+}
+
+static double factorize_work(const TmFactorizeRequest *request)
+{
+    const TmCsr *v = &request->sparse;
+    double cells = request->dense != NULL ? (double)v->rows * v->columns : (double)tm_csr_cells(v);
+    double weights = ((double)v->rows + v->columns) * request->topics;
+    int iterations = request->tolerance > 0 ? Min(request->max_iterations, USUAL_ITERATIONS)
+                                            : request->max_iterations;
+    return (2 * cells + weights) * request->topics * iterations;
+}
+
+static double project_work(const TmProjectRequest *request)
+{
+    double weights = (double)request->documents.rows * request->topics;
+    return ((double)tm_csr_cells(&request->documents) + weights * USUAL_PROJECTION_SWEEPS) *
+           request->topics;
+}
+
+static double work_of(const TmCall *call)
+{
+    switch (call->operation) {
+    case TM_TOKENIZE:
+        return bytes_in(&call->request.tokenize.texts);
+    case TM_COUNT:
+        return bytes_in(&call->request.count.texts);
+    case TM_JOIN:
+        return join_work(&call->request.join);
+    case TM_FACTORIZE:
+        return factorize_work(&call->request.factorize);
+    default:
+        return project_work(&call->request.project);
     }
+}
 
-ROUTE(tokenize, TmTokenizeRequest, TmTokens)
-ROUTE(count, TmCountRequest, TmCounts)
-ROUTE(join, TmJoinRequest, TmNeighbors)
-ROUTE(factorize, TmFactorizeRequest, TmFactors)
-ROUTE(project, TmProjectRequest, TmProjection)
+static double cpu_time(TmOperation operation, double work)
+{
+    return work * costs[operation].cpu_time / (costs[operation].threaded ? allowed_threads() : 1);
+}
+
+static bool gpu_is_chosen(double on_cpu, double on_gpu)
+{
+    if (textmine_settings.device != DEVICE_AUTO)
+        return textmine_settings.device == DEVICE_GPU;
+    if (on_cpu < on_gpu)
+        return false;
+    Readiness readiness = gpu_readiness();
+    if (readiness != GPU_COLD)
+        return readiness == GPU_WARM;
+    if (on_cpu >= WORTH_STARTING_TIME)
+        request_service();
+    return on_cpu >= on_gpu + COLD_START_TIME;
+}
+
+static TmStatus run_on(DeviceChoice device, TmScope *scope, TmCall *call)
+{
+    TM_TRY(device == DEVICE_GPU ? run_on_service(scope, call)
+                                : tm_device_run(&tm_cpu_device, scope, call));
+    TmArrays arrays;
+    tm_list_arrays(scope, call, TM_REQUEST, &arrays);
+    count_request(device, arrays.bytes);
+    return TM_OK;
+}
+
+static TmStatus route(TmScope *scope, TmCall *call)
+{
+    if (gpu_is_chosen(cpu_time(call->operation, work_of(call)), costs[call->operation].trip_time)) {
+        TmStatus status = run_on(DEVICE_GPU, scope, call);
+        if (status == TM_OK || status == TM_STOPPED || textmine_settings.device == DEVICE_GPU)
+            return status;
+    }
+    return run_on(DEVICE_CPU, scope, call);
+}
+
+TM_DEFINE_DEVICE(routed_device, route);
 
 static bool join_pays_off(int64_t queries, int64_t rows, int64_t cells)
 {
-    return textmine_settings.device == DEVICE_GPU;
+    return gpu_is_chosen(cpu_time(TM_JOIN, (double)queries * (double)cells),
+                         costs[TM_JOIN].trip_time + (double)cells * CELL_UPLOAD_TIME);
 }
 
-const TmDevice routed_device = {route_tokenize, route_count, route_join, route_factorize,
-                                route_project};
 const TmJoiner routed_joiner = {route_join, join_pays_off};
 
 size_t text_batch_bytes(void)
 {
-    return CPU_BATCH_BYTES;
+    attach_devices();
+    bool for_gpu = textmine_settings.device == DEVICE_GPU ||
+                   (textmine_settings.device == DEVICE_AUTO && gpu_readiness() == GPU_WARM);
+    size_t affordable = Max(allowed_memory() / BATCHES_IN_MEMORY_LIMIT, MIN_BATCH_BYTES);
+    return Min(for_gpu ? GPU_BATCH_BYTES : CPU_BATCH_BYTES, affordable);
 }

@@ -1,11 +1,10 @@
 #include "postgres.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include "access/parallel.h"
 #include "utils/guc.h"
 
+#include "core/base/machine.h"
+#include "device/launch.h"
 #include "pg/runtime/settings.h"
 
 #define MAX_AUTOMATIC_THREADS 8
@@ -30,15 +29,28 @@ void define_settings(void)
                             "0 is one for each core, and at most 8.", &settings->threads, 0, 0, 256,
                             PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("textmine.memory_limit", "Sets the host memory of one operation.",
-                            "0 is half of the machine's memory.", &settings->memory_limit_kb, 0, 0,
-                            INT_MAX, PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
+                            "0 is half of the machine's or the container's memory.",
+                            &settings->memory_limit_kb, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_KB, NULL,
+                            NULL, NULL);
     DefineCustomIntVariable("textmine.gpu_id", "Sets the CUDA device that the server uses.", NULL,
                             &settings->gpu_id, 0, 0, 255, PGC_SIGHUP, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("textmine.gpu_memory_limit", "Sets the GPU memory of the whole server.",
                             "0 is four fifths of what the GPU has free.",
                             &settings->gpu_memory_limit_kb, 0, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB,
                             NULL, NULL, NULL);
+    DefineCustomBoolVariable(
+        "textmine.debug_service_on_cpu", "Makes the GPU service compute on the CPU.",
+        "For testing the service on a machine without a GPU.", &settings->debug_service_on_cpu,
+        false, PGC_SIGHUP, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
     MarkGUCPrefixReserved("textmine");
+}
+
+static const TmMachine *machine(void)
+{
+    static TmMachine known;
+    if (known.cores == 0)
+        known = tm_machine("");
+    return &known;
 }
 
 int allowed_threads(void)
@@ -48,18 +60,17 @@ int allowed_threads(void)
         return 1;
     if (textmine_settings.threads > 0)
         return textmine_settings.threads;
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return 1;
-    return Min(CPU_COUNT(&cores), MAX_AUTOMATIC_THREADS);
+    return Min(machine()->cores, MAX_AUTOMATIC_THREADS);
 }
 
 size_t allowed_memory(void)
 {
-    static size_t machine_memory;
     if (textmine_settings.memory_limit_kb > 0)
         return (size_t)textmine_settings.memory_limit_kb * 1024;
-    if (machine_memory == 0)
-        machine_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return machine_memory / 2;
+    return machine()->memory / 2;
+}
+
+int chosen_gpu(void)
+{
+    return textmine_settings.debug_service_on_cpu ? TM_SERVE_CPU : textmine_settings.gpu_id;
 }

@@ -14,6 +14,7 @@ typedef struct Settings {
     int memory_limit_kb;
     int gpu_id;
     int gpu_memory_limit_kb;
+    bool debug_service_on_cpu;
 } Settings;
 
 extern Settings textmine_settings;
@@ -23,5 +24,6 @@ void define_settings(void);
 /* The settings with their automatic values worked out. */
 int allowed_threads(void);
 size_t allowed_memory(void);
+int chosen_gpu(void); /* or TM_SERVE_CPU */
 
 #endif

@@ -1,0 +1,28 @@
+# The program that owns the GPU. Without nvcc it can only serve the CPU form, for tests.
+SERVICE = build/pg_textmine_service
+SERVICE_OBJS := $(patsubst %.c,build/%.o,$(wildcard src/device/service/*.c))
+
+$(SERVICE_OBJS): build/%.o: %.c $(CUDA_CHOICE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -D_GNU_SOURCE -Isrc -c -o $@ $<
+
+$(SERVICE): $(SERVICE_OBJS) build/libtextmine.a
+	$(CC) $(CFLAGS) -o $@ $^ -lm
+
+build/conformance: | $(SERVICE)
+
+ifneq ($(PGXS),)
+all: $(SERVICE)
+install: install-service
+uninstall: uninstall-service
+
+.PHONY: install-service uninstall-service
+install-service: $(SERVICE)
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	$(INSTALL_PROGRAM) $(SERVICE) '$(DESTDIR)$(bindir)'
+
+uninstall-service:
+	rm -f '$(DESTDIR)$(bindir)/$(notdir $(SERVICE))'
+endif
+
+-include $(SERVICE_OBJS:.o=.d)

@@ -1,0 +1,51 @@
+#include "device/service/form.h"
+
+#include "device/launch.h"
+
+#ifdef TM_WITH_CUDA
+#include "../cuda/operations.h"
+
+static const TmDevice cuda_device = TM_CUDA_OPERATIONS;
+static bool on_gpu;
+#endif
+
+TmStatus open_form(TmScope *scope, int gpu_id, const char **name)
+{
+    if (gpu_id == TM_SERVE_CPU) {
+        *name = "CPU in the GPU service";
+        return TM_OK;
+    }
+#ifdef TM_WITH_CUDA
+    on_gpu = true;
+    *name = tm_cuda_name();
+    return tm_cuda_open(scope, gpu_id, 0);
+#else
+    return tm_fail(scope, TM_NO_DEVICE, "pg_textmine was built without CUDA.");
+#endif
+}
+
+void pin_buffer(TmScope *scope, TmBuffer *buffer)
+{
+#ifdef TM_WITH_CUDA
+    /* Memory that cannot be pinned is only slower. */
+    if (on_gpu && buffer->unpin == NULL && buffer->arena.size <= TM_MAX_KEPT_BUFFER &&
+        tm_cuda_attach_thread(scope) == TM_OK &&
+        tm_cuda_pin(scope, buffer->arena.base, buffer->arena.size) == TM_OK)
+        buffer->unpin = tm_cuda_unpin;
+#endif
+}
+
+TmStatus run_on_form(TmScope *scope, size_t gpu_memory_limit, TmCall *call)
+{
+#ifdef TM_WITH_CUDA
+    if (on_gpu) {
+        TM_TRY(tm_cuda_attach_thread(scope));
+        tm_cuda_limit_memory(gpu_memory_limit);
+        TmStatus status = tm_device_run(&cuda_device, scope, call);
+        if (status != TM_OK && status != TM_DEVICE_FAULT)
+            TM_TRY(tm_cuda_drain(scope));
+        return status;
+    }
+#endif
+    return tm_device_run(&tm_cpu_device, scope, call);
+}

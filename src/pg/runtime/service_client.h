@@ -1,0 +1,23 @@
+/* A backend's connection to the GPU service. It is opened when needed, and kept. */
+#ifndef PG_RUNTIME_SERVICE_CLIENT_H
+#define PG_RUNTIME_SERVICE_CLIENT_H
+
+#include "device/operation.h"
+
+typedef enum Readiness {
+    GPU_FAILED, /* lately, with the present settings */
+    GPU_COLD,
+    GPU_WARM,
+} Readiness;
+
+Readiness gpu_readiness(void);
+
+/* Starts the service if need be, and waits for it. */
+TmStatus run_on_service(TmScope *scope, TmCall *call);
+/* The same without a call, and without trying again after a recent failure. */
+TmStatus probe_service(TmScope *scope);
+
+/* Keeps an idle session from holding much shared memory. Call it once. */
+void trim_service_buffer_after_transactions(void);
+
+#endif

@@ -9,7 +9,7 @@ $(SERVICE_OBJS): build/%.o: %.c $(CUDA_CHOICE)
 $(SERVICE): $(SERVICE_OBJS) build/libtextmine.a
 	$(CC) $(CFLAGS) -o $@ $^ -lm
 
-build/conformance: | $(SERVICE)
+build/conformance build/unit-tests: | $(SERVICE)
 
 ifneq ($(PGXS),)
 all: $(SERVICE)

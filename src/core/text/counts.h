@@ -2,7 +2,7 @@
 #ifndef TM_TEXT_COUNTS_H
 #define TM_TEXT_COUNTS_H
 
-#include "core/base/strings.h"
+#include "core/text/tokens.h"
 
 TM_BEGIN_C
 
@@ -12,8 +12,8 @@ typedef struct TmCountRequest {
 
 /*
  * A spelling is a word or alphanumeric token, byte for byte; unspaced ones are not cut yet. Each
- * stands once in `spellings` and at most once in a text's cells. Devices differ in the order of
- * both, and in nothing else.
+ * stands once in `spellings` and at most once in a text's cells, both in the order in which they
+ * first come.
  */
 typedef struct TmCounts {
     TmStrings spellings;
@@ -21,6 +21,12 @@ typedef struct TmCounts {
     int32_t *cell_spellings;
     uint32_t *cell_counts;
 } TmCounts;
+
+TM_SHARED bool tm_is_counted(uint8_t kind)
+{
+    int plain_kind = kind & ~TM_TOKEN_UNSPACED;
+    return plain_kind == TM_TOKEN_WORD || plain_kind == TM_TOKEN_ALPHANUMERIC;
+}
 
 TmStatus tm_count(TmScope *scope, const TmCountRequest *request, TmCounts *counts);
 

@@ -44,20 +44,17 @@ typedef struct TmCharacter {
     TmClass type;
 } TmCharacter;
 
+TM_SHARED TmScanner tm_scanner(const char *bytes, uint32_t start, uint32_t end,
+                               bool with_punctuation)
+{
+    TmScanner scanner = {bytes, start, end, with_punctuation, 0};
+    return scanner;
+}
+
 /* 0 past the end. */
 TM_SHARED uint8_t tm_byte_at(const TmScanner *scanner, uint32_t at)
 {
     return at < scanner->end ? (uint8_t)scanner->bytes[at] : 0;
-}
-
-TM_SHARED bool tm_is_ascii_letter(uint32_t code)
-{
-    return (code | 0x20) - 'a' < 26;
-}
-
-TM_SHARED bool tm_is_ascii_digit(uint32_t code)
-{
-    return code - '0' < 10;
 }
 
 TM_SHARED bool tm_is_word_class(TmClass type)
@@ -68,7 +65,7 @@ TM_SHARED bool tm_is_word_class(TmClass type)
 TM_SHARED bool tm_mark_makes_emoji(uint32_t base, TmClass type, uint32_t mark)
 {
     if (mark == TM_KEYCAP)
-        return tm_is_ascii_digit(base) || base == '#' || base == '*';
+        return (base >= '0' && base <= '9') || base == '#' || base == '*';
     return mark == TM_EMOJI_SELECTOR && base >= 0x80 &&
            (type == TM_CLASS_SYMBOL || type == TM_CLASS_PUNCTUATION);
 }
@@ -174,7 +171,7 @@ TM_SHARED bool tm_is_url_sign(uint32_t code)
 TM_SHARED uint32_t tm_match_url_body(const TmScanner *scanner, uint32_t at)
 {
     uint32_t end = 0, closer = 0;
-    bool has_name = false, takes_unspaced = false;
+    bool has_name = false, takes_unspaced = true; /* only straight after `/` or `=` */
     for (;;) {
         TmCharacter next = tm_character_at(scanner, at);
         bool unspaced = takes_unspaced && next.type == TM_CLASS_UNSPACED;

@@ -1,31 +1,43 @@
 #include "core/text/tokens.h"
 
-#include "core/text/scanner.h"
+#include "core/text/token_stream.h"
+
+/* Prose has fewer tokens, so the arrays seldom have to grow. */
+#define BYTES_PER_EXPECTED_TOKEN 5
+
+TmStatus tm_check_text_size(TmScope *scope, const TmStrings *texts)
+{
+    if (texts->starts[texts->count] > TM_MAX_TEXT_BYTES)
+        return tm_fail(scope, TM_TOO_LARGE, "At most 2 GB of text can be tokenized at once.");
+    return TM_OK;
+}
+
+TmStatus tm_tokens_reserve(TmScope *scope, TmTokens *tokens, size_t *capacity, size_t more)
+{
+    if (tokens->count + more < *capacity)
+        return TM_OK;
+    TM_TRY(tm_grow(scope, (void *)&tokens->kinds, capacity, tokens->count + more + 1,
+                   sizeof *tokens->kinds));
+    TM_TRY(TM_RESIZE(scope, tokens->starts, *capacity));
+    return TM_RESIZE(scope, tokens->lengths, *capacity);
+}
 
 TmStatus tm_tokenize(TmScope *scope, const TmTokenizeRequest *request, TmTokens *tokens)
 {
     const TmStrings *texts = &request->texts;
-    size_t capacity = 0;
+    size_t capacity = 0, expected = texts->starts[texts->count] / BYTES_PER_EXPECTED_TOKEN;
     *tokens = (TmTokens){0};
-    TM_TRY(TM_NEW(scope, tokens->text_starts, texts->count + 1));
+    TM_TRY(tm_check_text_size(scope, texts));
+    TM_TRY(TM_NEW(scope, tokens->text_starts, (size_t)texts->count + 1));
+    TM_TRY(tm_tokens_reserve(scope, tokens, &capacity, expected + TM_TOKENS_PER_READ));
     for (int32_t text = 0; text < texts->count; text++) {
-        TmScanner scanner = {texts->bytes, texts->starts[text], texts->starts[text + 1],
-                             request->with_punctuation, 0};
+        TmScanner scanner = tm_scanner(texts->bytes, texts->starts[text], texts->starts[text + 1],
+                                       request->with_punctuation);
         tokens->text_starts[text] = tokens->count;
         while (scanner.position < scanner.end) {
-            TmToken token;
-            if (!tm_scan(&scanner, &token))
-                continue;
-            if (tokens->count == capacity) {
-                capacity = capacity * 2 + 64;
-                TM_TRY(tm_check_stop(scope));
-                TM_TRY(TM_RESIZE(scope, tokens->starts, capacity));
-                TM_TRY(TM_RESIZE(scope, tokens->lengths, capacity));
-                TM_TRY(TM_RESIZE(scope, tokens->kinds, capacity));
-            }
-            tokens->starts[tokens->count] = token.start;
-            tokens->lengths[tokens->count] = token.end - token.start;
-            tokens->kinds[tokens->count++] = token.kind;
+            TM_TRY(tm_check_stop(scope));
+            TM_TRY(tm_tokens_reserve(scope, tokens, &capacity, TM_TOKENS_PER_READ));
+            tm_read_tokens(&scanner, tokens);
         }
     }
     tokens->text_starts[texts->count] = tokens->count;

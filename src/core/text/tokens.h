@@ -38,6 +38,11 @@ typedef struct TmTokens {
 
 TmStatus tm_tokenize(TmScope *scope, const TmTokenizeRequest *request, TmTokens *tokens);
 
+/* TM_TOO_LARGE past TM_MAX_TEXT_BYTES. */
+TmStatus tm_check_text_size(TmScope *scope, const TmStrings *texts);
+/* Gives starts, lengths and kinds room for `more` tokens. `capacity` is 0 at first. */
+TmStatus tm_tokens_reserve(TmScope *scope, TmTokens *tokens, size_t *capacity, size_t more);
+
 const char *tm_token_kind_name(TmTokenKind kind);
 /* "latin", "han", ..., "mixed", or NULL for a token without letters. */
 const char *tm_token_script(TmString token);

@@ -1,0 +1,41 @@
+/*
+ * A language is a text search configuration with the function words that go with it, or, where
+ * PostgreSQL has no configuration, a list of function words alone.
+ */
+#ifndef PG_TEXT_LANGUAGE_H
+#define PG_TEXT_LANGUAGE_H
+
+#include "nodes/pg_list.h"
+
+#include "core/text/function_words.h"
+
+/* A configuration maps each of these to its own dictionaries. */
+typedef enum WordType {
+    ASCII_WORD,
+    OTHER_WORD,
+    WORD_WITH_DIGITS,
+    WORD_TYPES,
+} WordType;
+
+typedef struct Language {
+    char *name;                            /* as qualified_language gives it */
+    Oid configuration;                     /* invalid if there is none */
+    List *dictionaries[WORD_TYPES];        /* their OIDs, without thesauri */
+    List *stop_files;                      /* the names of those of OTHER_WORD's dictionaries */
+    const TmFunctionWords *function_words; /* may be NULL */
+    bool is_turkish;
+} Language;
+
+/* An error if the name stands for none. Neither function loads a dictionary. */
+Language *language_named(const char *name);
+/* One for each language that this user can read: built in, or else as a user configured it. */
+List *available_languages(void);
+
+bool is_function_word(const Language *language, TmString folded);
+/* The language's function words and stop words, in UTF-8 and between white space. */
+TmString common_words(const Language *language);
+
+/* Adds the folded form of each word, under the rules of Turkish or of all other languages. */
+void add_folded_words(TmStringSet *set, TmString words, bool turkish);
+
+#endif

@@ -1,0 +1,198 @@
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+
+#include "pg/runtime/core.h"
+#include "pg/text/guesser.h"
+#include "pg/text/lexicon.h"
+#include "pg/text/terms.h"
+
+/* Unspaced text has a new spelling for every clause, and would otherwise be kept whole. */
+#define KEPT_SPELLING_BYTES (32 * 1024 * 1024)
+
+typedef struct SpellingCache {
+    TmScope *scope;
+    TmStringSet spellings;
+    TM_LIST(Meaning) meanings; /* for each spelling and language */
+    TM_LIST(uint8) evidence;   /* likewise */
+    TM_LIST(Meaning) parts;    /* of meanings with several terms, each after their count */
+} SpellingCache;
+
+struct Lexicon {
+    TmScope *scope;
+    int language_count;
+    TermMaker **makers;
+    Guesser *guesser; /* NULL for one language */
+    SpellingCache cache;
+    TmStringSet *terms;
+    TmStringSet forms; /* each is a term's number followed by a word */
+    StringInfoData form_key;
+    TM_LIST(int64) form_uses;
+    int32 *commonest_forms; /* for each of ranked_terms, a form's number plus one */
+    int32 ranked_terms;     /* 0 once the uses have changed */
+};
+
+static void start_cache(Lexicon *lexicon)
+{
+    SpellingCache *cache = &lexicon->cache;
+    *cache = (SpellingCache){.scope = child_scope(lexicon->scope)};
+    require_ok(cache->scope, tm_string_set_init(cache->scope, &cache->spellings));
+}
+
+Lexicon *lexicon_create(TmScope *scope, List *names, List *stop_words, TmStringSet *terms)
+{
+    Lexicon *lexicon = palloc0(sizeof *lexicon);
+    lexicon->scope = scope;
+    lexicon->terms = terms;
+    lexicon->language_count = list_length(names);
+    lexicon->makers = palloc(lexicon->language_count * sizeof(TermMaker *));
+    List *languages = NIL;
+    for (int i = 0; i < lexicon->language_count; i++) {
+        languages = lappend(languages, language_named(list_nth(names, i)));
+        lexicon->makers[i] = term_maker_create(scope, llast(languages), stop_words);
+    }
+    if (lexicon->language_count > 1)
+        lexicon->guesser = guesser_create(scope, languages);
+    initStringInfo(&lexicon->form_key);
+    require_ok(scope, tm_string_set_init(scope, &lexicon->forms));
+    start_cache(lexicon);
+    return lexicon;
+}
+
+void lexicon_trim(Lexicon *lexicon)
+{
+    const TmStrings *spellings = tm_string_set_strings(&lexicon->cache.spellings);
+    if (spellings->starts[spellings->count] <= KEPT_SPELLING_BYTES)
+        return;
+    tm_scope_destroy(lexicon->cache.scope);
+    start_cache(lexicon);
+}
+
+int32 lexicon_spelling(Lexicon *lexicon, TmString spelling)
+{
+    SpellingCache *cache = &lexicon->cache;
+    int32 number;
+    require_ok(cache->scope, tm_string_set_add(&cache->spellings, spelling, &number));
+    size_t first = (size_t)number * lexicon->language_count;
+    if (first < cache->meanings.count)
+        return number;
+
+    for (int i = 0; i < lexicon->language_count; i++)
+        require_ok(cache->scope, TM_APPEND(cache->scope, cache->meanings, (Meaning){NOT_READ_YET}));
+    if (lexicon->guesser != NULL) {
+        require_ok(cache->scope, TM_RESERVE(cache->scope, cache->evidence, cache->meanings.count));
+        weigh_spelling(lexicon->guesser, spelling, &cache->evidence.items[first]);
+    }
+    return number;
+}
+
+const uint8 *lexicon_evidence(const Lexicon *lexicon, int32 spelling)
+{
+    return &lexicon->cache.evidence.items[(size_t)spelling * lexicon->language_count];
+}
+
+static Meaning number_term(Lexicon *lexicon, Term term)
+{
+    TmScope *scope = lexicon->scope;
+    Meaning meaning;
+    require_ok(lexicon->terms->list.scope,
+               tm_string_set_add(lexicon->terms, term.text, &meaning.term));
+
+    StringInfo key = &lexicon->form_key;
+    resetStringInfo(key);
+    appendBinaryStringInfo(key, (const char *)&meaning.term, sizeof meaning.term);
+    appendBinaryStringInfo(key, term.word.bytes, (int)term.word.length);
+    require_ok(scope,
+               tm_string_set_add(&lexicon->forms, (TmString){key->data, key->len}, &meaning.form));
+    if ((size_t)meaning.form == lexicon->form_uses.count)
+        require_ok(scope, TM_APPEND(scope, lexicon->form_uses, 0));
+    return meaning;
+}
+
+static Meaning number_terms(Lexicon *lexicon, const Terms *terms)
+{
+    if (terms->count <= 1)
+        return terms->count == 0 ? (Meaning){NO_TERM} : number_term(lexicon, terms->items[0]);
+
+    SpellingCache *cache = &lexicon->cache;
+    Meaning meaning = {SEVERAL_TERMS, (int32)cache->parts.count};
+    require_ok(cache->scope,
+               TM_RESERVE(cache->scope, cache->parts, cache->parts.count + terms->count + 1));
+    cache->parts.items[cache->parts.count++] = (Meaning){SEVERAL_TERMS, (int32)terms->count};
+    for (size_t i = 0; i < terms->count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        cache->parts.items[cache->parts.count++] = number_term(lexicon, terms->items[i]);
+    }
+    return meaning;
+}
+
+Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language)
+{
+    SpellingCache *cache = &lexicon->cache;
+    Meaning *meaning =
+        &cache->meanings.items[(size_t)spelling * lexicon->language_count + language];
+    if (meaning->term == NOT_READ_YET) {
+        TmString text = tm_string_at(tm_string_set_strings(&cache->spellings), spelling);
+        *meaning = number_terms(lexicon, make_terms(lexicon->makers[language], text));
+    }
+    return *meaning;
+}
+
+int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts)
+{
+    *parts = meaning;
+    if (meaning->term != SEVERAL_TERMS)
+        return meaning->term >= 0;
+    const Meaning *header = &lexicon->cache.parts.items[meaning->form];
+    *parts = header + 1;
+    return header->form;
+}
+
+void lexicon_count(Lexicon *lexicon, Meaning meaning, int64 uses)
+{
+    const Meaning *parts;
+    for (int32 i = 0, count = lexicon_parts(lexicon, &meaning, &parts); i < count; i++)
+        lexicon->form_uses.items[parts[i].form] += uses;
+    lexicon->ranked_terms = 0;
+}
+
+TmString lexicon_word(const Lexicon *lexicon, int32 form)
+{
+    TmString key = tm_string_at(tm_string_set_strings(&lexicon->forms), form);
+    return (TmString){key.bytes + sizeof(int32), key.length - sizeof(int32)};
+}
+
+static bool is_commoner(const Lexicon *lexicon, int32 form, int32 other)
+{
+    const int64 *uses = lexicon->form_uses.items;
+    if (uses[form] != uses[other])
+        return uses[form] > uses[other];
+    return tm_string_compare(lexicon_word(lexicon, form), lexicon_word(lexicon, other)) < 0;
+}
+
+static void rank_forms(Lexicon *lexicon)
+{
+    const TmStrings *forms = tm_string_set_strings(&lexicon->forms);
+    int32 term_count = tm_string_set_strings(lexicon->terms)->count;
+    int32 *commonest;
+    require_ok(lexicon->scope, TM_NEW_ZEROED(lexicon->scope, commonest, term_count));
+    for (int32 form = 0; form < forms->count; form++) {
+        int32 term;
+        memcpy(&term, tm_string_at(forms, form).bytes, sizeof term);
+        if (commonest[term] == 0 || is_commoner(lexicon, form, commonest[term] - 1))
+            commonest[term] = form + 1;
+    }
+    tm_free(lexicon->commonest_forms);
+    lexicon->commonest_forms = commonest;
+    lexicon->ranked_terms = term_count;
+}
+
+TmString lexicon_commonest_word(Lexicon *lexicon, int32 term)
+{
+    if (lexicon->ranked_terms == 0)
+        rank_forms(lexicon);
+    if (term >= lexicon->ranked_terms || lexicon->commonest_forms[term] == 0)
+        return (TmString){"", 0};
+    return lexicon_word(lexicon, lexicon->commonest_forms[term] - 1);
+}

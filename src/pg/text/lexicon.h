@@ -1,0 +1,47 @@
+/* Remembers what each spelling means in each language, so that its terms are made only once. */
+#ifndef PG_TEXT_LEXICON_H
+#define PG_TEXT_LEXICON_H
+
+#include "nodes/pg_list.h"
+
+#include "core/base/strings.h"
+
+/* What Meaning.term may be besides a term's number. */
+enum {
+    NO_TERM = -1,
+    SEVERAL_TERMS = -2,
+    NOT_READ_YET = -3,
+};
+
+/* A form is a term together with one folded word that gives it. */
+typedef struct Meaning {
+    int32 term;
+    int32 form;
+} Meaning;
+
+typedef struct Lexicon Lexicon;
+
+/*
+ * Lives in the current memory context and in `scope`. It numbers terms by adding to `terms`. The
+ * lists are those of ReadingRules.
+ */
+Lexicon *lexicon_create(TmScope *scope, List *languages, List *stop_words, TmStringSet *terms);
+
+/* The number of a UTF-8 spelling, which holds until lexicon_trim. */
+int32 lexicon_spelling(Lexicon *lexicon, TmString spelling);
+/* Forgets the spellings if they have grown many. Terms and forms stay. */
+void lexicon_trim(Lexicon *lexicon);
+
+/* With several languages, weigh_spelling's result. It may move with the next new spelling. */
+const uint8 *lexicon_evidence(const Lexicon *lexicon, int32 spelling);
+Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language);
+/* Points to a meaning's terms in their order, and returns how many they are. */
+int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts);
+
+/* In the database's encoding. These two results may move with the next new meaning. */
+TmString lexicon_word(const Lexicon *lexicon, int32 form);
+/* The word of the term's most counted form, or the first by bytes of those that tie. */
+TmString lexicon_commonest_word(Lexicon *lexicon, int32 term);
+void lexicon_count(Lexicon *lexicon, Meaning meaning, int64 uses);
+
+#endif

@@ -10,6 +10,8 @@
 TM_BEGIN_C
 
 #define TM_LANES 8
+/* The SVD behind the start follows this many more directions than there are topics. */
+#define TM_EXTRA_DIRECTIONS 10
 
 /* A topic whose squared length in one factor is below this has no say in updating the other. */
 #define TM_DEAD_TOPIC 1e-20F
@@ -65,6 +67,16 @@ struct TmAlgebra {
 /* tm_factorize on the device that `algebra` stands for. */
 TmStatus tm_factorize_with(TmScope *scope, TmAlgebra *algebra, const TmFactorizeRequest *request,
                            TmFactors *factors);
+
+static inline TmMovement tm_total_movement(const TmMovement *parts, size_t count)
+{
+    TmMovement total = {0, 0};
+    for (size_t i = 0; i < count; i++) {
+        total.change += parts[i].change;
+        total.size += parts[i].size;
+    }
+    return total;
+}
 
 static inline int32_t tm_panel_width(int32_t columns)
 {

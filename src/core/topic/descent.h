@@ -16,7 +16,9 @@ TM_BEGIN_C
 /* A row is solved once no step explains more than this share of its squared length. */
 #define TM_NEGLIGIBLE_GAIN 1e-15
 
-TmStatus tm_check_projection(TmScope *scope, const TmProjectRequest *request);
+/* Checks the request, and allocates the result. */
+TmStatus tm_begin_projection(TmScope *scope, const TmProjectRequest *request,
+                             TmProjection *projection);
 
 /* Only topics that are nearly the same can need so many. */
 TM_SHARED int32_t tm_descent_max_steps(int32_t topics)

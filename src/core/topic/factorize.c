@@ -255,13 +255,8 @@ static TmStatus update(TmAlgebra *algebra, TmSolver solver, const TmPanel *fixed
         cpu->gram[i] = (float)cpu->precise_gram[i];
     TM_TRY(run_step((Step){update_block, .from = fixed, .to = factor, .solver = solver,
                            .movements = movement != NULL ? cpu->movements : NULL}));
-    if (movement == NULL)
-        return TM_OK;
-    *movement = (TmMovement){0};
-    for (int64_t block = 0; block < block_count(cpu, factor->side); block++) {
-        movement->change += cpu->movements[block].change;
-        movement->size += cpu->movements[block].size;
-    }
+    if (movement != NULL)
+        *movement = tm_total_movement(cpu->movements, (size_t)block_count(cpu, factor->side));
     return TM_OK;
 }
 

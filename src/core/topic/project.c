@@ -38,7 +38,8 @@ TmStatus tm_topic_gram(TmScope *scope, const float *h, int32_t columns, int32_t 
     return TM_OK;
 }
 
-TmStatus tm_check_projection(TmScope *scope, const TmProjectRequest *request)
+TmStatus tm_begin_projection(TmScope *scope, const TmProjectRequest *request,
+                             TmProjection *projection)
 {
     const TmCsr *documents = &request->documents;
     TM_TRY(tm_check_topic_count(scope, request->topics));
@@ -51,7 +52,9 @@ TmStatus tm_check_projection(TmScope *scope, const TmProjectRequest *request)
     size_t cells = documents->rows > 0 ? (size_t)tm_csr_cells(documents) : 0;
     TM_TRY(tm_survey_values(scope, "The matrix", documents->values, cells, &survey));
     TM_TRY(tm_survey_values(scope, "H", request->h, documents->columns * topics, &survey));
-    return tm_survey_values(scope, "The Gram matrix", request->gram, topics * topics, &survey);
+    TM_TRY(tm_survey_values(scope, "The Gram matrix", request->gram, topics * topics, &survey));
+    TM_TRY(TM_NEW(scope, projection->w, documents->rows * topics));
+    return TM_NEW(scope, projection->explained, documents->rows);
 }
 
 /* Returns the topic whose step gains most, and its gain, or -1 if none gains more than `*gain`. */
@@ -112,11 +115,8 @@ static TmStatus project_rows(void *argument, int64_t task, int member)
 
 TmStatus tm_project(TmScope *scope, const TmProjectRequest *request, TmProjection *projection)
 {
-    TM_TRY(tm_check_projection(scope, request));
+    TM_TRY(tm_begin_projection(scope, request, projection));
     int32_t rows = request->documents.rows, topics = request->topics;
-    TM_TRY(TM_NEW(scope, projection->w, (size_t)rows * topics));
-    TM_TRY(TM_NEW(scope, projection->explained, rows));
-
     Work work = {scope, request, projection};
     for (int32_t i = 0; i < topics; i++) {
         float squared_length = request->gram[(size_t)i * topics + i];

@@ -11,7 +11,6 @@
 #include "core/base/hash.h"
 #include "core/topic/square.h"
 
-#define EXTRA_DIRECTIONS 10
 #define SUBSPACE_ROUNDS 8
 /* An eigenvalue below this share of the largest is rounding noise. */
 #define NOISE_SHARE 1e-10
@@ -143,7 +142,8 @@ TmStatus tm_start_factors(TmScope *scope, const TmFactorizeRequest *request, TmP
     TM_SCRATCH(scratch, scope);
     TmAlgebra *algebra = w->algebra;
     TmPanel *shorter = w->rows <= h->rows ? w : h, *longer = shorter == w ? h : w;
-    int32_t directions = tm_panel_width(TM_MIN(request->topics + EXTRA_DIRECTIONS, shorter->rows));
+    int32_t directions =
+        tm_panel_width(TM_MIN(request->topics + TM_EXTRA_DIRECTIONS, shorter->rows));
     Start start = {.scope = scratch, .algebra = algebra, .directions = directions};
     TM_TRY(allocate_squares(&start, w->width));
 

@@ -1,0 +1,239 @@
+// The GPU's algebra for the factorization in core. V and the factors stay on the GPU, and until
+// the end only small square matrices and sums go to the host.
+#include "operations.h"
+#include "topic_matrix.cuh"
+#include "topic_solvers.cuh"
+
+namespace gpu::topic
+{
+namespace
+{
+
+// Multiplications that may be queued before a stop check: a few milliseconds' worth.
+constexpr size_t WORK_PER_STOP_CHECK = size_t{1} << 31;
+constexpr size_t WORK_PER_LAUNCH = WORK_PER_STOP_CHECK / 64;
+
+__global__ void raise_to_floors(TmPanel panel, const float *floors)
+{
+    if (size_t i = thread_number(); i < static_cast<size_t>(panel.rows) * panel.width)
+        panel.values[i] = fmaxf(panel.values[i], floors[i % panel.width]);
+}
+
+// A second stream, for work that runs beside the thread's between a fork and a join.
+class SideStream
+{
+  public:
+    SideStream() = default;
+    SideStream(const SideStream &) = delete;
+    SideStream &operator=(const SideStream &) = delete;
+    ~SideStream()
+    {
+        if (event_ != nullptr)
+            cudaEventDestroy(event_);
+        if (stream_ != nullptr)
+            cudaStreamDestroy(stream_);
+    }
+
+    TmStatus create(TmScope *scope)
+    {
+        TM_CUDA(scope, cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+        TM_CUDA(scope, cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
+        return TM_OK;
+    }
+
+    TmStatus fork(TmScope *scope) const
+    {
+        return order(scope, stream(), stream_);
+    }
+
+    TmStatus join(TmScope *scope) const
+    {
+        return order(scope, stream_, stream());
+    }
+
+    cudaStream_t get() const
+    {
+        return stream_;
+    }
+
+  private:
+    TmStatus order(TmScope *scope, cudaStream_t earlier, cudaStream_t later) const
+    {
+        TM_CUDA(scope, cudaEventRecord(event_, earlier));
+        TM_CUDA(scope, cudaStreamWaitEvent(later, event_));
+        return TM_OK;
+    }
+
+    cudaStream_t stream_ = nullptr;
+    cudaEvent_t event_ = nullptr;
+};
+
+struct Algebra : TmAlgebra {
+    TmScope *scope = nullptr;
+    Matrix matrix;
+    SideStream side_stream;
+    DenseProducts dense;
+    DenseProducts side_dense;
+    size_t queued_work = 0;
+
+    Array<float> fixed_gram;
+    Array<float> products;
+    Array<float> fitted;
+    Array<TmMovement> movements;
+    TmMovement *host_movements = nullptr;
+};
+
+Algebra &self(TmAlgebra *algebra)
+{
+    return *static_cast<Algebra *>(algebra);
+}
+
+TmStatus pace(Algebra &gpu, size_t work)
+{
+    gpu.queued_work += work + WORK_PER_LAUNCH;
+    if (gpu.queued_work < WORK_PER_STOP_CHECK)
+        return TM_OK;
+    gpu.queued_work = 0;
+    return finish(gpu.scope);
+}
+
+TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, double scale)
+{
+    Algebra &gpu = self(algebra);
+    size_t shorter = TM_MIN(gpu.rows[0], gpu.rows[1]), longer = TM_MAX(gpu.rows[0], gpu.rows[1]);
+    size_t width = tm_panel_width(request->topics);
+    int32_t widest = tm_panel_width(request->topics + TM_EXTRA_DIRECTIONS);
+    // Besides the factors there are three panels while they start, and two while they are updated.
+    size_t values = (shorter + longer) * width + size_t{2} * widest * widest +
+                    TM_MAX((2 * shorter + longer) * widest, 2 * longer * width);
+    size_t bytes = values * sizeof(float) + 2 * DenseProducts::bytes_needed(longer, widest);
+    TM_TRY(gpu.matrix.load(gpu.scope, request, scale, bytes, widest));
+    TM_TRY(gpu.side_stream.create(gpu.scope));
+    TM_TRY(gpu.dense.prepare(gpu.scope, stream(), longer, widest));
+    return gpu.side_dense.prepare(gpu.scope, gpu.side_stream.get(), longer, widest);
+}
+
+size_t bytes_of(const TmPanel *panel)
+{
+    return tm_panel_size(panel) * sizeof(float);
+}
+
+TmStatus allocate_panel(TmAlgebra *algebra, TmPanel *panel)
+{
+    TM_TRY(allocate(self(algebra).scope, bytes_of(panel), &panel->allocation));
+    panel->values = static_cast<float *>(panel->allocation);
+    return TM_OK;
+}
+
+void release_panel(TmPanel *panel)
+{
+    release(panel->allocation, bytes_of(panel));
+}
+
+TmStatus copy(TmScope *scope, float *to, const float *from, size_t bytes, cudaMemcpyKind kind)
+{
+    TM_CUDA(scope, cudaMemcpyAsync(to, from, bytes, kind, stream()));
+    return finish(scope);
+}
+
+TmStatus write_panel(TmAlgebra *algebra, const float *values, TmPanel *panel)
+{
+    return copy(self(algebra).scope, panel->values, values, bytes_of(panel),
+                cudaMemcpyHostToDevice);
+}
+
+TmStatus read_panel(TmAlgebra *algebra, const TmPanel *panel, float *values)
+{
+    return copy(self(algebra).scope, values, panel->values, bytes_of(panel),
+                cudaMemcpyDeviceToHost);
+}
+
+TmStatus multiply(TmAlgebra *algebra, const TmPanel *from, TmPanel *to)
+{
+    Algebra &gpu = self(algebra);
+    TM_TRY(gpu.matrix.multiply(gpu.dense, *from, to->values));
+    return pace(gpu, gpu.matrix.cells() * from->width);
+}
+
+TmStatus transform(TmAlgebra *algebra, const TmPanel *from, const float *matrix,
+                   const float *floors, TmPanel *to)
+{
+    Algebra &gpu = self(algebra);
+    Array<float> right, column_floors;
+    TM_TRY(right.upload(gpu.scope, matrix, static_cast<size_t>(from->width) * to->width));
+    gpu.dense.multiply(view_of(*from), right.data(), to->width, to->values);
+    if (floors != nullptr) {
+        TM_TRY(column_floors.upload(gpu.scope, floors, to->width));
+        raise_to_floors<<<blocks_for(tm_panel_size(to), BLOCK), BLOCK, 0, stream()>>>(
+            *to, column_floors.data());
+    }
+    return finish(gpu.scope);
+}
+
+TmStatus gram(TmAlgebra *algebra, const TmPanel *panel, bool precise, double *host_gram)
+{
+    Algebra &gpu = self(algebra);
+    Array<double> result;
+    TM_TRY(result.allocate(gpu.scope, static_cast<size_t>(panel->width) * panel->width));
+    if (precise)
+        gpu.dense.gram<double>(*panel, result.data());
+    else
+        gpu.dense.gram<float>(*panel, result.data());
+    TM_TRY(result.download(gpu.scope, host_gram, result.size()));
+    return finish(gpu.scope);
+}
+
+// The product with V waits on memory and the dense ones on arithmetic, so they run side by side.
+TmStatus prepare_update(Algebra &gpu, const TmPanel &fixed, const TmPanel &factor)
+{
+    size_t width = factor.width, size = TM_MAX(fixed.rows, factor.rows) * width;
+    TM_TRY(reserve(gpu.scope, gpu.fixed_gram, width * width));
+    TM_TRY(reserve(gpu.scope, gpu.products, size));
+    TM_TRY(reserve(gpu.scope, gpu.fitted, size));
+
+    TM_TRY(gpu.side_stream.fork(gpu.scope));
+    TmStatus status = gpu.matrix.multiply(gpu.dense, fixed, gpu.products.data());
+    gpu.side_dense.gram<float>(fixed, gpu.fixed_gram.data());
+    gpu.side_dense.multiply(view_of(factor), gpu.fixed_gram.data(), factor.width,
+                            gpu.fitted.data());
+    TM_TRY(gpu.side_stream.join(gpu.scope));
+    return status;
+}
+
+TmStatus update(TmAlgebra *algebra, TmSolver solver, const TmPanel *fixed, TmPanel *factor,
+                TmMovement *movement)
+{
+    Algebra &gpu = self(algebra);
+    unsigned blocks = solver_blocks(*factor);
+    TM_TRY(reserve(gpu.scope, gpu.movements, blocks));
+    TM_TRY(prepare_update(gpu, *fixed, *factor));
+    run_solver(solver, {*factor, gpu.fixed_gram.data(), gpu.products.data(), gpu.fitted.data(),
+                        movement != nullptr ? gpu.movements.data() : nullptr});
+    if (movement == nullptr)
+        return pace(gpu, (gpu.matrix.cells() + tm_panel_size(factor) / 4) * factor->width);
+
+    gpu.queued_work = 0;
+    TM_TRY(TM_RESIZE(gpu.scope, gpu.host_movements, blocks));
+    TM_TRY(gpu.movements.download(gpu.scope, gpu.host_movements, blocks));
+    TM_TRY(finish(gpu.scope));
+    *movement = tm_total_movement(gpu.host_movements, blocks);
+    return TM_OK;
+}
+
+TmStatus overlap(TmAlgebra *algebra, const TmPanel *w, const TmPanel *h, double *result)
+{
+    return self(algebra).matrix.overlap(*w, *h, result);
+}
+
+} // namespace
+} // namespace gpu::topic
+
+TmStatus tm_cuda_factorize(TmScope *scope, const TmFactorizeRequest *request, TmFactors *factors)
+{
+    using namespace gpu::topic;
+    TM_SCRATCH(scratch, scope);
+    Algebra algebra{{load, allocate_panel, release_panel, write_panel, read_panel, multiply,
+                     transform, gram, update, overlap},
+                    scratch};
+    return tm_factorize_with(scope, &algebra, request, factors);
+}

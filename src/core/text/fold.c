@@ -6,6 +6,8 @@
 #include <unicode/uscript.h>
 #include <unicode/ustring.h>
 
+#include "core/text/ascii.h"
+
 /* Enough for the longest word in its decomposed form. */
 #define MAX_UNITS 512
 
@@ -22,7 +24,7 @@ static bool fold_ascii(TmString spelling, bool turkish, TmFoldBuffer *buffer)
         unsigned char byte = (unsigned char)spelling.bytes[i];
         if (byte >= 0x80 || (turkish && byte == 'I'))
             return false;
-        buffer->bytes[i] = (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
+        buffer->bytes[i] = tm_ascii_lower((char)byte);
     }
     return true;
 }

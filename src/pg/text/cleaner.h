@@ -11,4 +11,6 @@ Cleaner *cleaner_create(TmScope *scope, const ReadingRules *rules);
 /* The result holds until the next call, and may be `text` itself. */
 TmString clean_text(Cleaner *cleaner, TmString text);
 
+TmStrings clean_texts(TmScope *scope, const ReadingRules *rules, const TmStrings *texts);
+
 #endif

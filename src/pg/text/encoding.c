@@ -15,14 +15,12 @@ typedef struct Conversion {
     Oid procedure;
 } Conversion;
 
-static bool needs_conversion(TmString text)
+bool is_ascii(TmString text)
 {
-    if (!database_needs_conversion())
-        return false;
     char all_bits = 0;
     for (size_t i = 0; i < text.length; i++)
         all_bits |= text.bytes[i];
-    return IS_HIGHBIT_SET(all_bits);
+    return !IS_HIGHBIT_SET(all_bits);
 }
 
 static void prepare_conversion(Conversion *conversion, int from, int to)
@@ -55,7 +53,7 @@ static size_t convert_some(const Conversion *conversion, TmString text, StringIn
 TmString to_utf8(TmString text)
 {
     static Conversion conversion;
-    if (!needs_conversion(text))
+    if (!database_needs_conversion() || is_ascii(text))
         return text;
     prepare_conversion(&conversion, GetDatabaseEncoding(), PG_UTF8);
 
@@ -75,7 +73,7 @@ TmString to_utf8(TmString text)
 TmString from_utf8(TmString text)
 {
     static Conversion conversion;
-    if (!needs_conversion(text))
+    if (!database_needs_conversion() || is_ascii(text))
         return text;
     prepare_conversion(&conversion, PG_UTF8, GetDatabaseEncoding());
 

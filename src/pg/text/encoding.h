@@ -17,6 +17,8 @@ static inline TmString string_of(const char *characters)
     return (TmString){characters, strlen(characters)};
 }
 
+bool is_ascii(TmString text);
+
 /*
  * Both return their argument if there is nothing to convert, and else a palloc'd string. For a
  * character that the other side lacks, the first gives a space and the second a NULL string.

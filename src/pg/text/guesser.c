@@ -5,6 +5,7 @@
 #include "core/text/fold.h"
 #include "core/text/words.h"
 #include "pg/runtime/core.h"
+#include "pg/text/encoding.h"
 #include "pg/text/guesser.h"
 
 struct Guesser {
@@ -20,7 +21,9 @@ static void add_language(Guesser *guesser, const Language *language, uint64 bit)
     TmScope *scratch = child_scope(guesser->scope);
     TmStringSet own;
     require_ok(scratch, tm_string_set_init(scratch, &own));
-    add_folded_words(&own, common_words(language), false);
+    add_folded_words(&own, stop_words_of(language), false);
+    if (language->function_words != NULL)
+        add_folded_words(&own, string_of(language->function_words->words), false);
     for (int32 i = 0; i < tm_string_set_strings(&own)->count; i++) {
         TmString word = tm_string_at(tm_string_set_strings(&own), i);
         /* Single letters stand in text of any language, as initials and variables. */
@@ -49,12 +52,16 @@ Guesser *guesser_create(TmScope *scope, List *languages)
     return guesser;
 }
 
-static void weigh_word(const Guesser *guesser, TmString word, uint8 *evidence)
+uint64 languages_using(const Guesser *guesser, TmString word)
 {
     TmFoldBuffer buffer;
     int32 number = tm_string_set_find(&guesser->common_words, tm_fold(word, false, &buffer));
-    for (uint64 users = number < 0 ? 0 : guesser->users.items[number]; users != 0;
-         users &= users - 1) {
+    return number < 0 ? 0 : guesser->users.items[number];
+}
+
+static void weigh_word(const Guesser *guesser, TmString word, uint8 *evidence)
+{
+    for (uint64 users = languages_using(guesser, word); users != 0; users &= users - 1) {
         uint8 *count = &evidence[__builtin_ctzll(users)];
         *count += *count < PG_UINT8_MAX;
     }

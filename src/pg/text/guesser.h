@@ -10,6 +10,8 @@ typedef struct Guesser Guesser;
 
 /* Lives in the current memory context and in `scope`. */
 Guesser *guesser_create(TmScope *scope, List *languages);
+/* A bit for each language in which this is a common word. It is in UTF-8, and cut. */
+uint64 languages_using(const Guesser *guesser, TmString word);
 /* Sets, for each language, how many of its common words the UTF-8 spelling has. */
 void weigh_spelling(Guesser *guesser, TmString spelling, uint8 *evidence);
 

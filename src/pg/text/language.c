@@ -254,14 +254,12 @@ static void append_stop_file(StringInfo words, const char *name)
     FreeFile(file);
 }
 
-TmString common_words(const Language *language)
+TmString stop_words_of(const Language *language)
 {
     StringInfoData words;
     initStringInfo(&words);
     ListCell *cell;
     foreach (cell, language->stop_files)
         append_stop_file(&words, lfirst(cell));
-    if (language->function_words != NULL)
-        appendStringInfoString(&words, language->function_words->words);
     return (TmString){words.data, words.len};
 }

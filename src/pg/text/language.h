@@ -32,8 +32,8 @@ Language *language_named(const char *name);
 List *available_languages(void);
 
 bool is_function_word(const Language *language, TmString folded);
-/* The language's function words and stop words, in UTF-8 and between white space. */
-TmString common_words(const Language *language);
+/* The contents of the language's stop files, in UTF-8 and between white space. */
+TmString stop_words_of(const Language *language);
 
 /* Adds the folded form of each word, under the rules of Turkish or of all other languages. */
 void add_folded_words(TmStringSet *set, TmString words, bool turkish);

@@ -87,9 +87,12 @@ int32 lexicon_spelling(Lexicon *lexicon, TmString spelling)
     return number;
 }
 
-const uint8 *lexicon_evidence(const Lexicon *lexicon, int32 spelling)
+void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *totals)
 {
-    return &lexicon->cache.evidence.items[(size_t)spelling * lexicon->language_count];
+    int count = lexicon->language_count;
+    const uint8 *evidence = &lexicon->cache.evidence.items[(size_t)spelling * count];
+    for (int language = 0; language < count; language++)
+        totals[language] += evidence[language] * uses;
 }
 
 static Meaning number_term(Lexicon *lexicon, Term term)

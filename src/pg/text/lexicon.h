@@ -32,8 +32,8 @@ int32 lexicon_spelling(Lexicon *lexicon, TmString spelling);
 /* Forgets the spellings if they have grown many. Terms and forms stay. */
 void lexicon_trim(Lexicon *lexicon);
 
-/* With several languages, weigh_spelling's result. It may move with the next new spelling. */
-const uint8 *lexicon_evidence(const Lexicon *lexicon, int32 spelling);
+/* With several languages, adds to each one's total the common words in so many uses. */
+void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *totals);
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language);
 /* Points to a meaning's terms in their order, and returns how many they are. */
 int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts);

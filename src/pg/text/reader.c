@@ -8,6 +8,7 @@
 #include "pg/text/cleaner.h"
 #include "pg/text/guesser.h"
 #include "pg/text/lexicon.h"
+#include "pg/text/phrases.h"
 #include "pg/text/reader.h"
 
 /* The rows since the last reader_take_counts. */
@@ -63,15 +64,11 @@ static Usage *usages_in(const Batch *batch, int language)
 static int language_of_text(const Reader *reader, const Batch *batch, int32 text)
 {
     const TmCounts *counts = &batch->counts;
-    int language_count = list_length(reader->rules.languages);
     int64 totals[MAX_LANGUAGES] = {0};
-    for (uint32 cell = counts->text_starts[text]; cell < counts->text_starts[text + 1]; cell++) {
-        const uint8 *evidence =
-            lexicon_evidence(reader->lexicon, batch->known_as[counts->cell_spellings[cell]]);
-        for (int language = 0; language < language_count; language++)
-            totals[language] += (int64)evidence[language] * counts->cell_counts[cell];
-    }
-    return likeliest_language(totals, language_count);
+    for (uint32 cell = counts->text_starts[text]; cell < counts->text_starts[text + 1]; cell++)
+        lexicon_weigh(reader->lexicon, batch->known_as[counts->cell_spellings[cell]],
+                      counts->cell_counts[cell], totals);
+    return likeliest_language(totals, list_length(reader->rules.languages));
 }
 
 /* A spelling is read only in the languages of the texts that have it, so no term goes unused. */
@@ -202,4 +199,10 @@ TmString reader_spelling(Reader *reader, int32 term)
 {
     read_batch(reader);
     return lexicon_commonest_word(reader->lexicon, term);
+}
+
+List *reader_find_phrases(Reader *reader, const TmStrings *sample)
+{
+    read_batch(reader);
+    return find_phrases(&reader->rules, reader->terms, sample);
 }

@@ -12,7 +12,7 @@
 
 /* All that decides a text's terms. The lists hold C strings. */
 typedef struct ReadingRules {
-    List *languages;  /* text search configurations, the commonest first; at least one */
+    List *languages;  /* their names, the commonest first; at least one */
     List *stop_words; /* besides the languages' own */
     bool strip_html;
     bool strip_quotes;
@@ -21,13 +21,19 @@ typedef struct ReadingRules {
 
 typedef struct Reader Reader;
 
-/* Lives in the current memory context and in `scope`. It numbers terms by adding to `terms`. */
+/*
+ * Lives in the current memory context and in `scope`, and needs the rules' lists for as long. It
+ * numbers terms by adding to `terms`, in an order that depends on the device.
+ */
 Reader *reader_create(TmScope *scope, const ReadingRules *rules, TmStringSet *terms);
 /* Takes a copy, and sends a batch to the device when one is full. */
 void reader_add(Reader *reader, TmString text);
 /* A row for each text added since the last call. The caller may change and tm_csr_free it. */
 TmCsr reader_take_counts(Reader *reader);
-/* How people wrote a term: its commonest spelling so far. Empty if this reader has not met it. */
+/*
+ * How people wrote a term: its commonest folded word so far. Empty if this reader has not met it.
+ * It holds until the next text is added.
+ */
 TmString reader_spelling(Reader *reader, int32 term);
 
 /* Two terms whose words go together, in this order, as in "crude oil". */
@@ -40,7 +46,7 @@ typedef struct Phrase {
 /* A list of Phrase, the strongest first. It adds no terms and changes no spelling. */
 List *reader_find_phrases(Reader *reader, const TmStrings *sample);
 
-/* The qualified name of a text search configuration; an error if there is none of that name. */
+/* A language's name, qualified unless it is built in; an error if there is none of that name. */
 char *qualified_language(const char *name);
 
 /* These learn rules from a sample of a corpus, read by the rules that are set so far. */

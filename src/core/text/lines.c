@@ -1,0 +1,70 @@
+#include "core/text/lines.h"
+
+#include "core/text/ascii.h"
+#include "core/text/fold.h"
+#include "core/text/unicode.h"
+
+#define LONG_NUMBER_DIGITS 4
+/* A longer word goes in pieces, which tm_fold has room for. */
+#define PIECE_CHARACTERS 32
+
+/* Takes what stands between blanks off `rest`. It is empty if it is an address or a number. */
+static TmString take_chunk(TmString *rest)
+{
+    const char *start = rest->bytes, *end = rest->bytes + rest->length;
+    while (start < end && tm_is_blank_byte(*start))
+        start++;
+    const char *next = start;
+    int digits = 0;
+    bool varies = false, is_ascii = true;
+    for (; next < end && !tm_is_blank_byte(*next); next++) {
+        digits += *next >= '0' && *next <= '9';
+        varies |= *next == '@' || (*next == '/' && next > start && next[-1] == ':');
+        is_ascii &= (unsigned char)*next < 0x80;
+    }
+    *rest = (TmString){next, (size_t)(end - next)};
+    /* Unspaced text is one chunk, whatever it mentions. */
+    bool is_left_out = is_ascii && (varies || digits >= LONG_NUMBER_DIGITS);
+    return (TmString){start, is_left_out ? 0 : (size_t)(next - start)};
+}
+
+/* Takes the first word off `chunk`. It is empty if there is none. */
+static TmString take_word(TmString *chunk)
+{
+    size_t start = 0, end = 0;
+    for (int characters = 0; end < chunk->length;) {
+        TmDecoded next = tm_decode(chunk->bytes + end, chunk->length - end);
+        TmClass type = tm_class_of(next.code);
+        bool is_base = type >= TM_CLASS_DIGIT;
+        bool is_attached = type == TM_CLASS_MARK || type == TM_CLASS_JOINER;
+        if (characters > 0 && (is_base ? characters == PIECE_CHARACTERS : !is_attached))
+            break;
+        characters += is_base;
+        end += next.length;
+        start = characters == 0 ? end : start;
+    }
+    TmString word = {chunk->bytes + start, end - start};
+    *chunk = (TmString){chunk->bytes + end, chunk->length - end};
+    return word;
+}
+
+TmString tm_line_key(TmString line, int32_t wanted_words, TmKeyBuffer *buffer)
+{
+    size_t length = 0;
+    TmString chunk = {line.bytes, 0};
+    while (wanted_words > 0 && chunk.length + line.length > 0) {
+        if (chunk.length == 0)
+            chunk = take_chunk(&line);
+        TmFoldBuffer folded;
+        TmString word = tm_fold(take_word(&chunk), false, &folded);
+        if (word.length == 0)
+            continue;
+        if (length + word.length >= sizeof buffer->bytes)
+            break;
+        memcpy(buffer->bytes + length, word.bytes, word.length);
+        length += word.length;
+        buffer->bytes[length++] = ' ';
+        wanted_words--;
+    }
+    return (TmString){buffer->bytes, length};
+}

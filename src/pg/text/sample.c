@@ -1,0 +1,70 @@
+#include "postgres.h"
+
+#include "core/text/words.h"
+#include "pg/runtime/core.h"
+#include "pg/text/cleaner.h"
+#include "pg/text/sample.h"
+#include "pg/text/tokenize.h"
+
+/* Far more than a token takes on average, in any script and normal form. */
+#define BYTES_PER_TOKEN 32
+
+typedef struct SampleReader {
+    TmScope *scope;
+    TmStringSet spellings;
+    TM_LIST(int32) words;
+    TmCutWords cut;
+    size_t limit; /* of `words`, at the end of the present text */
+} SampleReader;
+
+static TmStatus add_spelling(SampleReader *reader, TmString spelling)
+{
+    int32 number;
+    TM_TRY(tm_string_set_add(&reader->spellings, spelling, &number));
+    return TM_APPEND(reader->scope, reader->words, number);
+}
+
+static TmStatus add_run(SampleReader *reader, TmString run)
+{
+    TM_TRY(tm_cut_words(reader->scope, run, &reader->cut));
+    for (size_t i = 0; i < reader->cut.count && reader->words.count < reader->limit; i++)
+        TM_TRY(add_spelling(reader, reader->cut.items[i]));
+    return TM_OK;
+}
+
+/* So little text is not worth a device, and only the runs within the budget are cut. */
+static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
+{
+    TM_SCRATCH(scratch, reader->scope);
+    text.length = Min(text.length, (size_t)budget * BYTES_PER_TOKEN);
+    TmTokenizeRequest request = {.texts = *ONE_TEXT(text), .with_punctuation = true};
+    TmTokens tokens;
+    TM_TRY(tm_tokenize(scratch, &request, &tokens));
+    reader->limit = reader->words.count + budget;
+    for (uint32 i = 0; i < tokens.count && reader->words.count < reader->limit; i++) {
+        if ((tokens.kinds[i] & TM_TOKEN_UNSPACED) != 0)
+            TM_TRY(add_run(reader, token_in(text.bytes, &tokens, i)));
+        else if (tm_is_spelling(tokens.kinds[i]))
+            TM_TRY(add_spelling(reader, token_in(text.bytes, &tokens, i)));
+        else
+            TM_TRY(TM_APPEND(reader->scope, reader->words, NOT_A_WORD));
+    }
+    return tm_check_stop(scratch);
+}
+
+SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *sample,
+                        uint32 budget)
+{
+    Cleaner *cleaner = cleaner_create(scope, rules);
+    SampleReader reader = {.scope = scope};
+    uint32 *text_starts;
+    require_ok(scope, tm_string_set_init(scope, &reader.spellings));
+    require_ok(scope, TM_NEW_ZEROED(scope, text_starts, sample->count + 1));
+    for (int32 text = 0; text < sample->count; text++) {
+        require_ok(scope, add_text(&reader, clean_text(cleaner, tm_string_at(sample, text)),
+                                   budget / sample->count + 1));
+        text_starts[text + 1] = reader.words.count;
+    }
+    return (SampleWords){sample->count, text_starts, reader.words.items,
+                         *tm_string_set_strings(&reader.spellings)};
+}

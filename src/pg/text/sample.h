@@ -1,0 +1,21 @@
+/* The first words of each text of a sample, in order, to learn from. */
+#ifndef PG_TEXT_SAMPLE_H
+#define PG_TEXT_SAMPLE_H
+
+#include "pg/text/reader.h"
+
+/* Stands for a token that gives no terms, such as punctuation or a number. */
+#define NOT_A_WORD (-1)
+
+typedef struct SampleWords {
+    int32 text_count;
+    uint32 *text_starts; /* the first word of each text, and then the number of words */
+    int32 *words;        /* numbers of spellings */
+    TmStrings spellings; /* in UTF-8, and cut if they are unspaced */
+} SampleWords;
+
+/* The texts share `budget` tokens equally. */
+SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *sample,
+                        uint32 budget);
+
+#endif

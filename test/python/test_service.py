@@ -1,0 +1,294 @@
+"""The GPU service under PostgreSQL. It serves the CPU form here, so no GPU is needed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psycopg
+import pytest
+from psycopg import errors
+
+pytestmark = pytest.mark.skipif(
+    "PGDATA" not in os.environ, reason="needs the throw-away server of scripts/with-server"
+)
+
+SOCKET = "pgsql_tmp.textmine.socket"
+SMALL = "SELECT (csr_shape(csr_agg(1, 'one two two'))).cells"
+LARGE = """SELECT (csr_shape(csr_agg(i, repeat('one two three ', 1000)))).cells
+           FROM generate_series(1, 200) i"""
+# Long enough to interrupt, and short enough for the CPU to finish after that.
+SLOW = """SELECT max(iterations)
+          FROM nmf((SELECT csr_agg(i, 'a' || i % 7 || ' b' || i % 11)
+                    FROM generate_series(1, 100) i), 3, 'mu', {}, 0)"""
+ENDLESS = SLOW.format(2_000_000_000)
+
+
+def value(connection, query):
+    return connection.execute(query).fetchone()[0]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return result
+
+
+def data_folder(connection):
+    return Path(value(connection, "SHOW data_directory"))
+
+
+def processes(folder, title):
+    """The live processes that work in a data directory and have `title` in their command."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            command = (process / "cmdline").read_bytes()
+            if title in command and (process / "cwd").readlink() == folder:
+                found.append(int(process.name))
+        except OSError:
+            continue
+    return found
+
+
+def services(folder):
+    return processes(folder, b"pg_textmine_service\0")
+
+
+def is_gone(folder):
+    workers = processes(folder, b"pg_textmine GPU service")
+    return not (services(folder) or workers or (folder / SOCKET).exists())
+
+
+def cpu_ticks(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().split()
+    return int(fields[13]) + int(fields[14])
+
+
+def threads(pid):
+    return len(list(Path(f"/proc/{pid}/task").iterdir()))
+
+
+def requests(connection, device):
+    return value(connection, f"SELECT requests FROM textmine.devices WHERE device = '{device}'")
+
+
+def gpu_row(connection):
+    query = "SELECT available, reason FROM textmine.devices WHERE device = 'gpu'"
+    return connection.execute(query).fetchone()
+
+
+def configure(db, **settings):
+    """Changes server-wide settings, and waits until the session has them. None resets one."""
+    db.execute("LOAD 'pg_textmine'")
+    for name, setting in settings.items():
+        db.execute(f"ALTER SYSTEM SET textmine.{name} = {setting or 'DEFAULT'}")
+    loaded = value(db, "SELECT pg_conf_load_time()")
+    db.execute("SELECT pg_reload_conf()")
+    wait_until(lambda: value(db, "SELECT pg_conf_load_time()") != loaded)
+
+
+@pytest.fixture
+def folder(db):
+    """The data directory of a server whose service is stopped, and will serve the CPU form."""
+    folder = data_folder(db)
+    configure(db, debug_service_on_cpu="on")
+    for pid in services(folder):
+        os.kill(pid, signal.SIGTERM)
+    wait_until(lambda: is_gone(folder))
+    db.execute("SET textmine.device = gpu")
+    yield folder
+    # This session would not have survived a restart of the server.
+    configure(db, debug_service_on_cpu=None, gpu_id=None)
+
+
+@pytest.fixture
+def start_copy(db, folder):
+    """Starts a second server from a backup of the first, and connects to it."""
+    owner = {"user": folder.stat().st_uid} if os.getuid() == 0 else {}
+    copy = Path(tempfile.mkdtemp(prefix="pg_textmine."))
+    os.chown(copy, folder.stat().st_uid, -1)
+
+    def run(*command, check=True):
+        subprocess.run(command, check=check, cwd="/", stdout=subprocess.DEVNULL, **owner)
+
+    def start(*backup_options, settings=""):
+        run("pg_basebackup", "-D", copy, "-c", "fast", "--no-sync", *backup_options)
+        options = f"-k {copy} -c shared_buffers=16MB -c fsync=off -c textmine.device=gpu {settings}"
+        run("pg_ctl", "-D", copy, "-l", copy / "log", "-o", options, "start")
+        return psycopg.connect(host=str(copy), dbname=db.info.dbname, autocommit=True)
+
+    yield start
+    if processes(copy, b"postgres"):
+        run("pg_ctl", "-D", copy, "-m", "immediate", "stop", check=False)
+    shutil.rmtree(copy)
+
+
+def start_working(pool, db, folder, query):
+    """Sends a query, and waits until the service is busy with it."""
+    assert value(db, SMALL) == 2
+    (pid,) = services(folder)
+    before = cpu_ticks(pid)
+    future = pool.submit(value, db, query)
+    wait_until(lambda: future.done() or cpu_ticks(pid) >= before + 3)
+    return pid, future
+
+
+def test_requests_are_counted_where_they_ran(db, folder):
+    on_cpu, on_gpu = requests(db, "cpu"), requests(db, "gpu")
+    assert value(db, SMALL) == 2
+    assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu, on_gpu + 1)
+    db.execute("SET textmine.device = auto")
+    assert value(db, SMALL) == 2
+    assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu + 1, on_gpu + 1)
+    assert value(db, LARGE) == 600
+    assert requests(db, "gpu") > on_gpu + 1
+    assert (folder / SOCKET).stat().st_mode & 0o777 == 0o600
+
+
+def test_auto_starts_the_service_only_for_work_that_is_worth_it(db, folder):
+    wait_until(lambda: gpu_row(db)[0])
+    os.kill(services(folder)[0], signal.SIGTERM)
+    wait_until(lambda: is_gone(folder))
+    db.execute("SET textmine.device = auto")
+    assert value(db, SMALL) == 2
+    time.sleep(0.2)
+    assert is_gone(folder)
+    assert value(db, LARGE) == 600
+    wait_until(lambda: services(folder))
+
+
+def test_many_sessions_share_one_service(db, connect, folder):
+    sessions = [connect(options="-c textmine.device=gpu") for _ in range(32)]
+    with ThreadPoolExecutor(len(sessions)) as pool:
+        assert list(pool.map(value, sessions, [LARGE] * 32)) == [600] * 32
+    (pid,) = services(folder)
+    assert threads(pid) == 33
+    for session in sessions:
+        session.close()
+    wait_until(lambda: threads(pid) == 1)
+    assert "memfd" not in Path(f"/proc/{pid}/maps").read_text()
+    assert len(list(Path(f"/proc/{pid}/fd").iterdir())) == 4
+
+
+def test_parallel_workers_use_the_service(db, folder):
+    db.execute("""CREATE TABLE docs WITH (parallel_workers = 2)
+                  AS SELECT i, 'one two' AS body FROM generate_series(1, 5000) i""")
+    db.execute("""SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
+                  SET parallel_leader_participation = off""")
+    query = "SELECT (csr_shape(csr_agg(i, body))).cells FROM docs"
+    assert "Partial Aggregate" in str(db.execute("EXPLAIN " + query).fetchall())
+    on_cpu = requests(db, "cpu")
+    assert value(db, query) == 10000
+    assert requests(db, "cpu") == on_cpu
+
+
+def test_a_killed_service_fails_the_query_and_leaves_nothing(db, folder):
+    backend = Path(f"/proc/{db.info.backend_pid}")
+    with ThreadPoolExecutor() as pool:
+        pid, future = start_working(pool, db, folder, ENDLESS)
+        os.kill(pid, signal.SIGKILL)
+        with pytest.raises(errors.SystemError, match="ended in mid-request"):
+            future.result()
+    wait_until(lambda: is_gone(folder))
+    assert "memfd" not in (backend / "maps").read_text()
+    files = len(list((backend / "fd").iterdir()))
+    assert "signal 9" in gpu_row(db)[1]
+    assert value(db, SMALL) == 2
+    assert len(list((backend / "fd").iterdir())) == files + 1
+
+
+def test_auto_finishes_on_the_cpu_when_the_service_dies(db, folder):
+    assert value(db, SMALL) == 2
+    db.execute("SET textmine.device = auto; SET textmine.threads = 1")
+    on_cpu = requests(db, "cpu")
+    with ThreadPoolExecutor() as pool:
+        pid, future = start_working(pool, db, folder, SLOW.format(100_000))
+        os.kill(pid, signal.SIGKILL)
+        assert future.result() == 100_000
+    assert requests(db, "cpu") == on_cpu + 3
+
+
+def test_a_session_outlives_its_service(db, folder):
+    for _ in range(3):
+        assert value(db, SMALL) == 2
+        os.kill(services(folder)[0], signal.SIGKILL)
+        wait_until(lambda: not services(folder))
+
+
+def test_cancel_stops_the_work_and_others_are_served_meanwhile(db, connect, folder):
+    with ThreadPoolExecutor() as pool:
+        pid, future = start_working(pool, db, folder, ENDLESS)
+        with connect(options="-c textmine.device=gpu") as other:
+            assert value(other, SMALL) == 2
+        db.cancel()
+        with pytest.raises(errors.QueryCanceled):
+            future.result()
+    wait_until(lambda: threads(pid) == 1)
+    assert value(db, SMALL) == 2
+    assert services(folder) == [pid]
+
+
+def test_a_timeout_ends_the_wait_for_a_service_that_hangs(db, folder):
+    assert value(db, SMALL) == 2
+    (pid,) = services(folder)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        db.execute("SET statement_timeout = '200ms'")
+        with pytest.raises(errors.QueryCanceled):
+            db.execute(SMALL)
+    finally:
+        os.kill(pid, signal.SIGCONT)
+        db.execute("RESET statement_timeout")
+    assert value(db, SMALL) == 2
+
+
+def test_a_reload_to_a_missing_gpu_ends_the_service_and_is_remembered(db, folder):
+    assert value(db, SMALL) == 2
+    configure(db, debug_service_on_cpu=None, gpu_id=255)
+    wait_until(lambda: is_gone(folder))
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match=r"GPU 255|without CUDA") as error:
+        db.execute(SMALL)
+    assert gpu_row(db) == (False, error.value.diag.message_detail)
+
+    log = folder.parent / "server.log"
+    attempts = log.read_text().count("GPU service is not available")
+    db.execute("SET textmine.device = auto")
+    assert value(db, LARGE) == 600
+    time.sleep(0.2)
+    assert log.read_text().count("GPU service is not available") == attempts
+
+
+def test_anyone_sees_the_devices_but_cannot_change_the_service(db, folder):
+    db.execute("SET ROLE pg_signal_backend")
+    assert value(db, "SELECT array_agg(device) FROM textmine.devices") == ["cpu", "gpu"]
+    with pytest.raises(errors.InsufficientPrivilege):
+        db.execute("ALTER SYSTEM SET textmine.debug_service_on_cpu = off")
+    db.execute("RESET ROLE")
+
+
+def test_no_free_worker_slot_is_the_reason(start_copy):
+    with start_copy(settings="-c max_worker_processes=0") as copy:
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="max_worker_processes"):
+            copy.execute(SMALL)
+        assert "max_worker_processes" in gpu_row(copy)[1]
+        copy.execute("SET textmine.device = auto")
+        assert value(copy, LARGE) == 600
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGQUIT, signal.SIGKILL])
+def test_a_standby_has_its_own_service_which_ends_with_it(db, start_copy, ending):
+    assert value(db, SMALL) == 2
+    with start_copy("--write-recovery-conf") as standby:
+        assert value(standby, "SELECT pg_is_in_recovery()")
+        assert value(standby, SMALL) == 2
+        folder = data_folder(standby)
+    assert len(services(folder)) == 1
+    os.kill(int((folder / "postmaster.pid").read_text().split()[0]), ending)
+    wait_until(lambda: is_gone(folder) and not processes(folder, b"postgres"))

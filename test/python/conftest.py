@@ -19,7 +19,7 @@ import psycopg
 import pytest
 from psycopg import sql
 
-Connection = psycopg.Connection[tuple[Any, ...]]
+from servers import Connection, Server
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TEST_DATA = Path(os.environ.get("TEXTMINE_TEST_DATA", CHECKOUT.parent / "shared"))
@@ -76,6 +76,21 @@ def connect(db: Connection) -> Iterator[Callable[..., Connection]]:
             return connection
 
         yield open_connection
+
+
+@pytest.fixture
+def make_server() -> Iterator[Callable[[], Server]]:
+    """Makes more servers, to be initialized or copied, and removes them after the test."""
+    if "PGDATA" not in os.environ:
+        pytest.skip("needs the throw-away server of scripts/with-server")
+    with ExitStack() as cleanup:
+
+        def make() -> Server:
+            server = Server()
+            cleanup.callback(server.remove)
+            return server
+
+        yield make
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,11 @@
 """The GPU service under PostgreSQL. It serves the CPU form here, so no GPU is needed."""
 
 import os
-import shutil
 import signal
-import subprocess
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psycopg
 import pytest
 from psycopg import errors
 
@@ -109,25 +105,14 @@ def folder(db):
 
 
 @pytest.fixture
-def start_copy(db, folder):
+def start_copy(db, folder, make_server):
     """Starts a second server from a backup of the first, and connects to it."""
-    owner = {"user": folder.stat().st_uid} if os.getuid() == 0 else {}
-    copy = Path(tempfile.mkdtemp(prefix="pg_textmine."))
-    os.chown(copy, folder.stat().st_uid, -1)
 
-    def run(*command, check=True):
-        subprocess.run(command, check=check, cwd="/", stdout=subprocess.DEVNULL, **owner)
+    def start(*backup_options, **settings):
+        copy = make_server().copy(*backup_options).start(**settings)
+        return copy.connect(db.info.dbname, options="-c textmine.device=gpu")
 
-    def start(*backup_options, settings=""):
-        run("pg_basebackup", "-D", copy, "-c", "fast", "--no-sync", *backup_options)
-        options = f"-k {copy} -c shared_buffers=16MB -c fsync=off -c textmine.device=gpu {settings}"
-        run("pg_ctl", "-D", copy, "-l", copy / "log", "-o", options, "start")
-        return psycopg.connect(host=str(copy), dbname=db.info.dbname, autocommit=True)
-
-    yield start
-    if processes(copy, b"postgres"):
-        run("pg_ctl", "-D", copy, "-m", "immediate", "stop", check=False)
-    shutil.rmtree(copy)
+    return start
 
 
 def start_working(pool, db, folder, query):
@@ -274,7 +259,7 @@ def test_anyone_sees_the_devices_but_cannot_change_the_service(db, folder):
 
 
 def test_no_free_worker_slot_is_the_reason(start_copy):
-    with start_copy(settings="-c max_worker_processes=0") as copy:
+    with start_copy(max_worker_processes=0) as copy:
         with pytest.raises(errors.ObjectNotInPrerequisiteState, match="max_worker_processes"):
             copy.execute(SMALL)
         assert "max_worker_processes" in gpu_row(copy)[1]

@@ -1,7 +1,10 @@
 /*
  * Runs are sorted by id, which groups them into documents. One pass over the documents counts
- * their distinct terms, which fixes where every row goes; a second sorts each row and writes it.
- * Repeated values are added from the smallest up, so their sum does not depend on their order.
+ * their distinct terms, which fixes where every row goes; a second writes the rows.
+ *
+ * A row without repeats is put in order by marking its columns in a bitmap and reading them back,
+ * which is faster than sorting. Any other row is sorted by column and value, so that repeats are
+ * added from the smallest up and their sum does not depend on the order in which they came.
  */
 #include "core/matrix/assembly.h"
 
@@ -14,12 +17,15 @@
 
 #define DOCUMENTS_PER_TASK 128
 #define CELLS_PER_THREAD 200000
+#define WORD_BITS 64
 
 /* What one thread works in. */
 typedef struct Workspace {
     int32_t *last_documents; /* for each term, the last document that had it, plus one */
+    uint64_t *column_marks;  /* a bit for each column; all clear between rows */
+    uint64_t *word_marks;    /* a bit for each word of column_marks */
+    float *column_values;
     TM_LIST(uint64_t) keys;
-    TM_LIST(int32_t) value_bits;
 } Workspace;
 
 struct TmAssembly {
@@ -30,6 +36,7 @@ struct TmAssembly {
     int32_t *run_order;
     int32_t *first_runs; /* for each document and one more, a place in run_order */
     int64_t *starts;
+    bool *has_repeats;
     int32_t *columns; /* of each of the builder's terms */
     Workspace *workspaces;
     const TmMatrix *matrix;
@@ -54,6 +61,11 @@ static size_t gathered_cells(const TmAssembly *assembly, int32_t document)
     for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++)
         count += cells_of_run(assembly, i).count;
     return count;
+}
+
+static size_t term_count(const TmAssembly *assembly)
+{
+    return (size_t)tm_string_set_strings(&assembly->builder->terms)->count;
 }
 
 static int64_t doc_id_of(const TmAssembly *assembly, int32_t document)
@@ -110,23 +122,19 @@ static TmStatus group_runs(TmAssembly *assembly)
 /* Leaves the length of the document's row in starts[document + 1]. */
 static TmStatus measure_row(const TmAssembly *assembly, Workspace *space, int32_t document)
 {
-    if (assembly->repeats == TM_KEEP_REPEATS) {
-        assembly->starts[document + 1] = (int64_t)gathered_cells(assembly, document);
-        return TM_OK;
-    }
     if (space->last_documents == NULL)
-        TM_TRY(TM_NEW_ZEROED(assembly->scope, space->last_documents,
-                             tm_string_set_strings(&assembly->builder->terms)->count));
+        TM_TRY(TM_NEW_ZEROED(assembly->scope, space->last_documents, term_count(assembly)));
     int32_t *last_documents = space->last_documents;
-    int64_t length = 0;
+    int64_t distinct = 0, all = (int64_t)gathered_cells(assembly, document);
     for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++) {
         Cells cells = cells_of_run(assembly, i);
         for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++) {
-            length += last_documents[cell->term] != document + 1;
+            distinct += last_documents[cell->term] != document + 1;
             last_documents[cell->term] = document + 1;
         }
     }
-    assembly->starts[document + 1] = length;
+    assembly->has_repeats[document] = distinct < all;
+    assembly->starts[document + 1] = assembly->repeats == TM_KEEP_REPEATS ? all : distinct;
     return TM_OK;
 }
 
@@ -139,6 +147,7 @@ TmStatus tm_assembly_plan(TmScope *scope, const TmBuilder *builder, TmRepeats re
     TM_TRY(group_runs(assembly));
     TM_TRY(TM_NEW_ZEROED(scope, assembly->workspaces, tm_scope_threads(scope)));
     TM_TRY(TM_NEW_ZEROED(scope, assembly->starts, (size_t)assembly->documents + 1));
+    TM_TRY(TM_NEW(scope, assembly->has_repeats, assembly->documents));
     TM_TRY(for_each_document(assembly, measure_row));
     for (int32_t document = 0; document < assembly->documents; document++)
         assembly->starts[document + 1] += assembly->starts[document];
@@ -166,41 +175,81 @@ static TmStatus write_terms(TmAssembly *assembly, const TmStrings *sorted)
     return TM_OK;
 }
 
-/* A key has the column above the value's bits, which rise with the value, or above zeros. */
-static TmStatus sort_row(const TmAssembly *assembly, Workspace *space, int32_t document,
-                         size_t count, bool by_value)
+static void mark_columns(const TmAssembly *assembly, const Workspace *space, Cells cells)
 {
-    TM_TRY(TM_RESERVE(assembly->scope, space->keys, count));
-    TM_TRY(TM_RESERVE(assembly->scope, space->value_bits, count));
-    uint64_t *key = space->keys.items, previous = 0;
-    int32_t *bits = space->value_bits.items;
-    bool sorted = true;
-    for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++) {
-        Cells cells = cells_of_run(assembly, i);
-        for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++, bits++) {
-            memcpy(bits, &cell->value, sizeof *bits);
-            *key = (uint64_t)assembly->columns[cell->term] << 32 | (by_value ? (uint32_t)*bits : 0);
-            sorted &= previous <= *key;
-            previous = *key++;
-        }
+    for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++) {
+        uint32_t column = (uint32_t)assembly->columns[cell->term], word = column / WORD_BITS;
+        space->column_values[column] = cell->value;
+        space->column_marks[word] |= UINT64_C(1) << (column % WORD_BITS);
+        space->word_marks[word / WORD_BITS] |= UINT64_C(1) << (word % WORD_BITS);
     }
-    return sorted ? TM_OK
-                  : tm_sort(assembly->scope, space->keys.items, space->value_bits.items, count);
 }
 
-static TmStatus add_repeats(const TmAssembly *assembly, const Workspace *space, int32_t document,
-                            size_t count)
+/* Clears the lowest mark of a word that has one, and returns its place in the bitmap. */
+static size_t take_mark(uint64_t *marks, size_t word)
 {
+    size_t place = word * WORD_BITS + (size_t)__builtin_ctzll(marks[word]);
+    marks[word] &= marks[word] - 1;
+    return place;
+}
+
+static TmStatus write_distinct_cells(const TmAssembly *assembly, Workspace *space, int32_t document)
+{
+    if (space->column_values == NULL) {
+        size_t words = term_count(assembly) / WORD_BITS + 1;
+        TM_TRY(TM_NEW_ZEROED(assembly->scope, space->column_marks, words));
+        TM_TRY(TM_NEW_ZEROED(assembly->scope, space->word_marks, words / WORD_BITS + 1));
+        TM_TRY(TM_NEW(assembly->scope, space->column_values, term_count(assembly)));
+    }
+    for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++)
+        mark_columns(assembly, space, cells_of_run(assembly, i));
+
     const TmCsr *cells = &assembly->matrix->cells;
-    int64_t cell = assembly->starts[document];
-    for (size_t i = 0; i < count; cell++) {
-        uint64_t column = space->keys.items[i] >> 32;
-        double sum = 0;
-        for (; i < count && space->keys.items[i] >> 32 == column; i++) {
-            float value;
-            memcpy(&value, &space->value_bits.items[i], sizeof value);
-            sum += value;
+    int64_t cell = assembly->starts[document], end = assembly->starts[document + 1];
+    for (size_t top = 0; cell < end; top++) {
+        while (space->word_marks[top] != 0) {
+            size_t word = take_mark(space->word_marks, top);
+            do {
+                size_t column = take_mark(space->column_marks, word);
+                cells->indices[cell] = (int32_t)column;
+                cells->values[cell++] = space->column_values[column];
+            } while (space->column_marks[word] != 0);
         }
+    }
+    return TM_OK;
+}
+
+/* Positive floats are in the order of their bits. */
+typedef union Value {
+    float real;
+    uint32_t bits;
+} Value;
+
+/* A key is a column above the bits of a value. */
+static TmStatus sort_cells(const TmAssembly *assembly, Workspace *space, int32_t document)
+{
+    space->keys.count = gathered_cells(assembly, document);
+    TM_TRY(TM_RESERVE(assembly->scope, space->keys, space->keys.count));
+    uint64_t *key = space->keys.items;
+    for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++) {
+        Cells cells = cells_of_run(assembly, i);
+        for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++)
+            *key++ = (uint64_t)assembly->columns[cell->term] << 32 | (Value){cell->value}.bits;
+    }
+    return tm_sort(assembly->scope, space->keys.items, NULL, space->keys.count);
+}
+
+static TmStatus write_repeated_cells(const TmAssembly *assembly, Workspace *space, int32_t document)
+{
+    TM_TRY(sort_cells(assembly, space, document));
+    const TmCsr *cells = &assembly->matrix->cells;
+    const uint64_t *key = space->keys.items, *end = key + space->keys.count;
+    for (int64_t cell = assembly->starts[document]; key < end; cell++) {
+        uint64_t column = *key >> 32;
+        double sum = 0;
+        do
+            sum += (Value){.bits = (uint32_t)*key++}.real;
+        while (assembly->repeats == TM_ADD_REPEATS && key < end && *key >> 32 == column);
         if (sum > FLT_MAX)
             return tm_fail(assembly->scope, TM_BAD_INPUT,
                            "The values of a term in document %" PRId64
@@ -214,21 +263,9 @@ static TmStatus add_repeats(const TmAssembly *assembly, const Workspace *space, 
 
 static TmStatus write_row(const TmAssembly *assembly, Workspace *space, int32_t document)
 {
-    const TmMatrix *matrix = assembly->matrix;
-    int64_t start = assembly->starts[document];
-    size_t count = gathered_cells(assembly, document);
-    matrix->doc_ids[document] = doc_id_of(assembly, document);
-    if (count == 0)
-        return TM_OK;
-
-    bool shrinks = (int64_t)count > assembly->starts[document + 1] - start;
-    TM_TRY(sort_row(assembly, space, document, count, shrinks));
-    if (shrinks)
-        return add_repeats(assembly, space, document, count);
-    for (size_t i = 0; i < count; i++)
-        matrix->cells.indices[start + (int64_t)i] = (int32_t)(space->keys.items[i] >> 32);
-    memcpy(matrix->cells.values + start, space->value_bits.items, count * sizeof(float));
-    return TM_OK;
+    assembly->matrix->doc_ids[document] = doc_id_of(assembly, document);
+    return assembly->has_repeats[document] ? write_repeated_cells(assembly, space, document)
+                                           : write_distinct_cells(assembly, space, document);
 }
 
 TmStatus tm_assembly_write(TmAssembly *assembly, const TmMatrix *matrix)

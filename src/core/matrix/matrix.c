@@ -1,10 +1,12 @@
 #include "core/matrix/matrix.h"
 
 #include <float.h>
+#include <string.h>
 
 static bool terms_are_canonical(const TmStrings *terms, int64_t bytes)
 {
-    if (terms->starts[0] != 0 || terms->starts[terms->count] != bytes)
+    if (terms->starts[0] != 0 || terms->starts[terms->count] != bytes ||
+        memchr(terms->bytes, 0, (size_t)bytes) != NULL)
         return false;
     for (int32_t term = 0; term < terms->count; term++) {
         if (terms->starts[term] > terms->starts[term + 1] || terms->starts[term + 1] > bytes)

@@ -7,7 +7,7 @@
 
 TM_BEGIN_C
 
-/* It is canonical when ids rise, terms rise by their bytes, and `cells` is a proper TmCsr. */
+/* Canonical: ids rise, terms rise by bytes and have no NUL, and `cells` is a proper TmCsr. */
 typedef struct TmMatrix {
     int64_t *doc_ids;
     TmStrings terms;

@@ -109,7 +109,7 @@ static bool skip_symbol(Input *input, char symbol)
 static void parse_symbol(Input *input, char symbol)
 {
     if (!skip_symbol(input, symbol))
-        require_input(input, false, psprintf("Expected \"%c\".", symbol));
+        require_input(input, false, psprintf("Expected '%c'.", symbol));
 }
 
 static int64 parse_integer(Input *input)

@@ -50,13 +50,13 @@ static double tolerance_argument(FunctionCallInfo fcinfo)
 static float *start_argument(FunctionCallInfo fcinfo, int number, const char *name, int32 rows,
                              int32 columns)
 {
-    ArrayType *array = DatumGetArrayTypeP(required_argument(fcinfo, number, name));
+    ArrayType *array = PG_GETARG_ARRAYTYPE_P(number);
     int64 count = (int64)rows * columns;
     const int *sizes = ARR_DIMS(array);
     if (!(ARR_NDIM(array) == 1 && sizes[0] == count) &&
         !(ARR_NDIM(array) == 2 && sizes[0] == rows && sizes[1] == columns))
         ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-                errmsg("%s must have %d rows of %d weights", name, rows, columns),
+                errmsg("%s must have the shape %d by %d", name, rows, columns),
                 errhint("start_w is documents by topics and start_h is topics by terms, each as a "
                         "two-dimensional array or row after row."));
 
@@ -73,6 +73,10 @@ static float *start_argument(FunctionCallInfo fcinfo, int number, const char *na
 
 static void read_start(FunctionCallInfo fcinfo, TmScope *scope, TmFactorizeRequest *request)
 {
+    if (PG_ARGISNULL(START_W) || PG_ARGISNULL(START_H))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                errmsg("only one of start_w and start_h is given"),
+                errhint("Give both, or neither."));
     int32 topics = request->topics, terms = request->sparse.columns;
     request->start_w = start_argument(fcinfo, START_W, "start_w", request->sparse.rows, topics);
     const float *h = start_argument(fcinfo, START_H, "start_h", topics, terms);

@@ -9,6 +9,16 @@ static inline char tm_ascii_lower(char byte)
     return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
 }
 
+static inline bool tm_is_ascii_letter(char byte)
+{
+    return tm_ascii_lower(byte) >= 'a' && tm_ascii_lower(byte) <= 'z';
+}
+
+static inline bool tm_is_ascii_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 /* A space, a line break or another control character. */
 static inline bool tm_is_blank_byte(char byte)
 {

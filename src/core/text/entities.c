@@ -5,7 +5,6 @@
 #include <unicode/utf16.h>
 
 #include "core/text/ascii.h"
-#include "core/text/scanner.h"
 
 typedef struct NamedEntity {
     char name[10];
@@ -91,10 +90,10 @@ static TmEntity named_entity(TmString text)
     char name[sizeof named_entities->name] = {0};
     size_t length = 0;
     for (; length < TM_MIN(text.length, sizeof name - 1); length++) {
-        uint8_t byte = (uint8_t)text.bytes[length];
+        char byte = text.bytes[length];
         if (!tm_is_ascii_letter(byte) && !tm_is_ascii_digit(byte))
             break;
-        name[length] = (char)byte;
+        name[length] = byte;
     }
     const NamedEntity *entity =
         bsearch(name, named_entities, TM_LENGTH(named_entities), sizeof *entity, compare_names);
@@ -124,7 +123,7 @@ static TmEntity numeric_entity(TmString text)
     uint32_t number = 0;
     for (; end < text.length; end++) {
         char digit = tm_ascii_lower(text.bytes[end]);
-        bool is_decimal = tm_is_ascii_digit((uint8_t)digit);
+        bool is_decimal = tm_is_ascii_digit(digit);
         if (!is_decimal && !(is_hex && digit >= 'a' && digit <= 'f'))
             break;
         number = TM_MIN(number, 0x110000) * (is_hex ? 16 : 10) +

@@ -8,7 +8,6 @@
 
 #include "core/text/ascii.h"
 #include "core/text/entities.h"
-#include "core/text/scanner.h"
 #include "core/text/strip.h"
 
 typedef enum Role {
@@ -72,7 +71,7 @@ static const Element *element_named(TmString name)
     return bsearch(lower, elements, TM_LENGTH(elements), sizeof *elements, compare_names);
 }
 
-static bool is_name_byte(uint8_t byte)
+static bool is_name_byte(char byte)
 {
     return tm_is_ascii_letter(byte) || tm_is_ascii_digit(byte) || byte == ':' || byte == '-';
 }
@@ -86,7 +85,7 @@ static size_t quoted_length(TmString text)
     if (close == NULL)
         return 0;
     size_t length = (size_t)(close + 1 - text.bytes);
-    return length < text.length && is_name_byte((uint8_t)close[1]) ? 0 : length;
+    return length < text.length && is_name_byte(close[1]) ? 0 : length;
 }
 
 /* A tag that lacks its `>` ends at the next `<`, and is one only if it has attributes. */
@@ -98,7 +97,7 @@ static Tag finish_tag(Tag tag, TmString text, size_t place)
             tag.length = place + 1;
             return tag;
         }
-        if (text.bytes[place] == '=' && is_name_byte((uint8_t)text.bytes[place - 1])) {
+        if (text.bytes[place] == '=' && is_name_byte(text.bytes[place - 1])) {
             tag.has_attributes = true;
             place += quoted_length(tm_after(text, place + 1));
         }
@@ -112,10 +111,10 @@ static Tag tag_at(TmString text)
 {
     Tag tag = {.is_end = tm_starts_with(text, "</")};
     size_t start = tag.is_end ? 2 : 1, end = start;
-    while (end < text.length && is_name_byte((uint8_t)text.bytes[end]))
+    while (end < text.length && is_name_byte(text.bytes[end]))
         end++;
     TmString after = tm_after(text, end);
-    if (after.length == 0 || !tm_is_ascii_letter((uint8_t)text.bytes[start]) ||
+    if (after.length == 0 || !tm_is_ascii_letter(text.bytes[start]) ||
         !(tm_is_blank_byte(*after.bytes) || *after.bytes == '>' || tm_starts_with(after, "/>")))
         return tag;
     tag.element = element_named((TmString){text.bytes + start, end - start});

@@ -4,10 +4,10 @@ SERVICE_OBJS := $(patsubst %.c,build/%.o,$(wildcard src/device/service/*.c))
 
 $(SERVICE_OBJS): build/%.o: %.c $(CUDA_CHOICE)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -D_GNU_SOURCE -Isrc -c -o $@ $<
+	$(CC) $(CFLAGS) -D_GNU_SOURCE $(CUDA_DEFINE) -Isrc -c -o $@ $<
 
-$(SERVICE): $(SERVICE_OBJS) build/libtextmine.a
-	$(CC) $(CFLAGS) -o $@ $^ -lm
+$(SERVICE): $(SERVICE_OBJS) $(CUDA_OBJS) build/libtextmine.a
+	$(CC) $(CFLAGS) -o $@ $^ $(CUDA_LIBS) -lm
 
 build/conformance build/unit-tests: | $(SERVICE)
 

@@ -13,18 +13,17 @@ typedef struct NamedEntity {
 
 /* Those of HTML 4, and apos, by bytes. */
 static const NamedEntity named_entities[] = {
-    {"AElig", 0xc6},     {"AMP", 0x26},      {"Aacute", 0xc1},    {"Acirc", 0xc2},
-    {"Agrave", 0xc0},    {"Alpha", 0x391},   {"Aring", 0xc5},     {"Atilde", 0xc3},
-    {"Auml", 0xc4},      {"Beta", 0x392},    {"Ccedil", 0xc7},    {"Chi", 0x3a7},
-    {"Dagger", 0x2021},  {"Delta", 0x394},   {"ETH", 0xd0},       {"Eacute", 0xc9},
-    {"Ecirc", 0xca},     {"Egrave", 0xc8},   {"Epsilon", 0x395},  {"Eta", 0x397},
-    {"Euml", 0xcb},      {"GT", 0x3e},       {"Gamma", 0x393},    {"Iacute", 0xcd},
-    {"Icirc", 0xce},     {"Igrave", 0xcc},   {"Iota", 0x399},     {"Iuml", 0xcf},
-    {"Kappa", 0x39a},    {"LT", 0x3c},       {"Lambda", 0x39b},   {"Mu", 0x39c},
-    {"Ntilde", 0xd1},    {"Nu", 0x39d},      {"OElig", 0x152},    {"Oacute", 0xd3},
-    {"Ocirc", 0xd4},     {"Ograve", 0xd2},   {"Omega", 0x3a9},    {"Omicron", 0x39f},
-    {"Oslash", 0xd8},    {"Otilde", 0xd5},   {"Ouml", 0xd6},      {"Phi", 0x3a6},
-    {"Pi", 0x3a0},       {"Prime", 0x2033},  {"Psi", 0x3a8},      {"QUOT", 0x22},
+    {"AElig", 0xc6},     {"Aacute", 0xc1},   {"Acirc", 0xc2},     {"Agrave", 0xc0},
+    {"Alpha", 0x391},    {"Aring", 0xc5},    {"Atilde", 0xc3},    {"Auml", 0xc4},
+    {"Beta", 0x392},     {"Ccedil", 0xc7},   {"Chi", 0x3a7},      {"Dagger", 0x2021},
+    {"Delta", 0x394},    {"ETH", 0xd0},      {"Eacute", 0xc9},    {"Ecirc", 0xca},
+    {"Egrave", 0xc8},    {"Epsilon", 0x395}, {"Eta", 0x397},      {"Euml", 0xcb},
+    {"Gamma", 0x393},    {"Iacute", 0xcd},   {"Icirc", 0xce},     {"Igrave", 0xcc},
+    {"Iota", 0x399},     {"Iuml", 0xcf},     {"Kappa", 0x39a},    {"Lambda", 0x39b},
+    {"Mu", 0x39c},       {"Ntilde", 0xd1},   {"Nu", 0x39d},       {"OElig", 0x152},
+    {"Oacute", 0xd3},    {"Ocirc", 0xd4},    {"Ograve", 0xd2},    {"Omega", 0x3a9},
+    {"Omicron", 0x39f},  {"Oslash", 0xd8},   {"Otilde", 0xd5},    {"Ouml", 0xd6},
+    {"Phi", 0x3a6},      {"Pi", 0x3a0},      {"Prime", 0x2033},   {"Psi", 0x3a8},
     {"Rho", 0x3a1},      {"Scaron", 0x160},  {"Sigma", 0x3a3},    {"THORN", 0xde},
     {"Tau", 0x3a4},      {"Theta", 0x398},   {"Uacute", 0xda},    {"Ucirc", 0xdb},
     {"Ugrave", 0xd9},    {"Upsilon", 0x3a5}, {"Uuml", 0xdc},      {"Xi", 0x39e},
@@ -85,18 +84,27 @@ static int compare_names(const void *name, const void *entity)
     return strcmp(name, ((const NamedEntity *)entity)->name);
 }
 
+static const NamedEntity *entity_named(const char *name)
+{
+    return bsearch(name, named_entities, TM_LENGTH(named_entities), sizeof *named_entities,
+                   compare_names);
+}
+
 static TmEntity named_entity(TmString text)
 {
-    char name[sizeof named_entities->name] = {0};
+    char name[sizeof named_entities->name] = {0}, lower[sizeof name] = {0};
     size_t length = 0;
     for (; length < TM_MIN(text.length, sizeof name - 1); length++) {
         char byte = text.bytes[length];
         if (!tm_is_ascii_letter(byte) && !tm_is_ascii_digit(byte))
             break;
         name[length] = byte;
+        lower[length] = tm_ascii_lower(byte);
     }
-    const NamedEntity *entity =
-        bsearch(name, named_entities, TM_LENGTH(named_entities), sizeof *entity, compare_names);
+    const NamedEntity *entity = entity_named(name);
+    /* Text that was put in capitals has &NBSP;. */
+    if (entity == NULL)
+        entity = entity_named(lower);
     if (entity == NULL)
         return (TmEntity){0};
     if (tm_starts_with(tm_after(text, length), ";"))

@@ -76,33 +76,52 @@ static bool is_name_byte(char byte)
     return tm_is_ascii_letter(byte) || tm_is_ascii_digit(byte) || byte == ':' || byte == '-';
 }
 
-/* The length of a quoted value, or 0. A quote that closes in mid-word belongs to a later tag. */
-static size_t quoted_length(TmString text)
+static size_t name_length(TmString text)
 {
-    if (!tm_starts_with(text, "\"") && !tm_starts_with(text, "'"))
-        return 0;
-    const char *close = memchr(text.bytes + 1, text.bytes[0], text.length - 1);
-    if (close == NULL)
-        return 0;
-    size_t length = (size_t)(close + 1 - text.bytes);
-    return length < text.length && is_name_byte(close[1]) ? 0 : length;
+    size_t length = 0;
+    while (length < text.length && is_name_byte(text.bytes[length]))
+        length++;
+    return length;
 }
 
-/* A tag that lacks its `>` ends at the next `<`, and is one only if it has attributes. */
+/* A quote that closes in mid-word belongs to a later tag, so the value ends at a bracket. */
+static size_t value_length(TmString text)
+{
+    bool is_quoted = tm_starts_with(text, "\"") || tm_starts_with(text, "'");
+    const char *close = is_quoted ? memchr(text.bytes + 1, text.bytes[0], text.length - 1) : NULL;
+    if (close != NULL && (close + 1 == text.bytes + text.length || !is_name_byte(close[1])))
+        return (size_t)(close + 1 - text.bytes);
+    size_t length = 0;
+    while (length < text.length && text.bytes[length] != '<' && text.bytes[length] != '>' &&
+           (is_quoted || !tm_is_blank_byte(text.bytes[length])))
+        length++;
+    return length;
+}
+
+/* The length of name=value with the blanks before it, or 0. */
+static size_t attribute_length(TmString text)
+{
+    size_t start = 0;
+    while (start < text.length && tm_is_blank_byte(text.bytes[start]))
+        start++;
+    size_t end = start + name_length(tm_after(text, start));
+    if (end == start || !tm_starts_with(tm_after(text, end), "="))
+        return 0;
+    return end + 1 + value_length(tm_after(text, end + 1));
+}
+
+/* A tag that lacks its `>` ends with its attributes, and is one only if it has any. */
 static Tag finish_tag(Tag tag, TmString text, size_t place)
 {
-    for (; place < text.length && text.bytes[place] != '<'; place++) {
-        if (text.bytes[place] == '>') {
-            tag.is_empty = text.bytes[place - 1] == '/';
-            tag.length = place + 1;
-            return tag;
-        }
-        if (text.bytes[place] == '=' && is_name_byte(text.bytes[place - 1])) {
-            tag.has_attributes = true;
-            place += quoted_length(tm_after(text, place + 1));
-        }
-    }
+    for (size_t length; (length = attribute_length(tm_after(text, place))) > 0; place += length)
+        tag.has_attributes = true;
     tag.length = tag.has_attributes ? place : 0;
+    while (place < text.length && text.bytes[place] != '<' && text.bytes[place] != '>')
+        place++;
+    if (tm_starts_with(tm_after(text, place), ">")) {
+        tag.is_empty = text.bytes[place - 1] == '/';
+        tag.length = place + 1;
+    }
     return tag;
 }
 
@@ -110,9 +129,7 @@ static Tag finish_tag(Tag tag, TmString text, size_t place)
 static Tag tag_at(TmString text)
 {
     Tag tag = {.is_end = tm_starts_with(text, "</")};
-    size_t start = tag.is_end ? 2 : 1, end = start;
-    while (end < text.length && is_name_byte(text.bytes[end]))
-        end++;
+    size_t start = tag.is_end ? 2 : 1, end = start + name_length(tm_after(text, start));
     TmString after = tm_after(text, end);
     if (after.length == 0 || !tm_is_ascii_letter(text.bytes[start]) ||
         !(tm_is_blank_byte(*after.bytes) || *after.bytes == '>' || tm_starts_with(after, "/>")))
@@ -125,12 +142,17 @@ static Tag tag_at(TmString text)
     return tag;
 }
 
+static size_t length_before(TmString text, char byte)
+{
+    const char *found = text.length > 0 ? memchr(text.bytes, byte, text.length) : NULL;
+    return found != NULL ? (size_t)(found - text.bytes) : text.length;
+}
+
 /* Moves to the next `<`. False if there is none. */
 static bool seek_bracket(TmString *text)
 {
-    const char *bracket = text->length > 0 ? memchr(text->bytes, '<', text->length) : NULL;
-    *text = tm_after(*text, bracket != NULL ? (size_t)(bracket - text->bytes) : text->length);
-    return bracket != NULL;
+    *text = tm_after(*text, length_before(*text, '<'));
+    return text->length > 0;
 }
 
 static TmStatus look_for_markup(TmScope *scope, TmString text, bool *is_markup)
@@ -165,7 +187,7 @@ typedef struct Stripper {
     bool marks_quotes;
     size_t quote_depth;
     bool lacks_comment_end; /* a search has failed, and is not to be repeated */
-    bool lacks_code_end;
+    bool lacks_code_end[2]; /* for scripts and for styles */
 } Stripper;
 
 static void replace(Stripper *stripper, size_t length, const char *bytes, size_t new_length)
@@ -182,21 +204,21 @@ static void skip(Stripper *stripper, size_t length)
     stripper->rest = tm_after(stripper->rest, length);
 }
 
-/* Skips a script or a style. One that is never closed ends at the next end tag or block. */
+/* Skips a script or a style. One that is never closed ends at an end tag, a block or more code. */
 static void skip_code(Stripper *stripper, const Element *element)
 {
-    const char *end_tag = strcmp(element->name, "style") == 0 ? "</style" : "</script";
-    if (!stripper->lacks_code_end) {
-        size_t length = tm_find_keyword(stripper->rest, end_tag);
-        stripper->lacks_code_end = length == stripper->rest.length;
-        if (!stripper->lacks_code_end) {
+    bool is_style = strcmp(element->name, "style") == 0;
+    if (!stripper->lacks_code_end[is_style]) {
+        size_t length = tm_find_keyword(stripper->rest, is_style ? "</style" : "</script");
+        if (length < stripper->rest.length) {
             skip(stripper, length);
             return;
         }
+        stripper->lacks_code_end[is_style] = true;
     }
     while (seek_bracket(&stripper->rest)) {
         Tag tag = tag_at(stripper->rest);
-        if (tag.length > 0 && tag.element != NULL && (tag.is_end || tag.element->role == BLOCK))
+        if (tag.length > 0 && tag.element != NULL && (tag.is_end || tag.element->role >= BLOCK))
             return;
         skip(stripper, TM_MAX(tag.length, 1));
     }
@@ -264,13 +286,13 @@ static void decode_entity(Stripper *stripper)
 static TmStatus strip(TmScope *scope, Stripper stripper, TmString *text)
 {
     stripper.rest = *text;
+    const char *bracket = text->bytes + (stripper.is_markup ? 0 : text->length);
     while (stripper.rest.length > 0) {
         TM_TRY(tm_check_stop(scope));
         const char *bytes = stripper.rest.bytes;
-        size_t plain = 0;
-        while (plain < stripper.rest.length && bytes[plain] != '&' &&
-               !(bytes[plain] == '<' && stripper.is_markup))
-            plain++;
+        if (bracket <= bytes)
+            bracket = bytes + length_before(stripper.rest, '<');
+        size_t plain = length_before((TmString){bytes, (size_t)(bracket - bytes)}, '&');
         if (plain > 0)
             replace(&stripper, plain, bytes, plain);
         else if (*bytes == '&')
@@ -286,7 +308,7 @@ TmStatus tm_strip_html(TmScope *scope, TmString *text, bool marks_quotes, char *
 {
     Stripper stripper = {.buffer = buffer, .marks_quotes = marks_quotes};
     TM_TRY(look_for_markup(scope, *text, &stripper.is_markup));
-    if (!stripper.is_markup && text->length > 0 && memchr(text->bytes, '&', text->length) != NULL) {
+    if (!stripper.is_markup && length_before(*text, '&') < text->length) {
         /* Feeds carry their markup escaped, so it shows only once the entities are decoded. */
         TM_TRY(strip(scope, stripper, text));
         TM_TRY(look_for_markup(scope, *text, &stripper.is_markup));

@@ -2,10 +2,13 @@
 
 #include "utils/memutils.h"
 
+#include "core/text/ascii.h"
 #include "core/text/strip.h"
 #include "pg/runtime/core.h"
 #include "pg/text/cleaner.h"
 #include "pg/text/encoding.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct Cleaner {
     TmScope *scope;
@@ -59,6 +62,8 @@ TmString clean_text(Cleaner *cleaner, TmString text)
     TmScope *scope = cleaner->scope;
     if (cleaner->text_context != NULL)
         text = converted(cleaner, text);
+    if (tm_starts_with(text, BYTE_ORDER_MARK))
+        text = tm_after(text, strlen(BYTE_ORDER_MARK));
     if (cleaner->strips_html)
         require_ok(scope, tm_strip_html(scope, &text, cleaner->strips_quotes,
                                         spare_buffer(cleaner, text)));

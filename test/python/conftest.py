@@ -93,6 +93,19 @@ def make_server() -> Iterator[Callable[[], Server]]:
         yield make
 
 
+@pytest.fixture
+def ukrainian_hunspell(db: Connection) -> str:
+    """Makes a configuration with the dictionary of Debian's hunspell-uk, and returns its name."""
+    try:
+        db.execute("""
+            CREATE TEXT SEARCH DICTIONARY uk (TEMPLATE = ispell, DictFile = uk_ua, AffFile = uk_ua);
+            CREATE TEXT SEARCH CONFIGURATION uk (COPY = simple);
+            ALTER TEXT SEARCH CONFIGURATION uk ALTER MAPPING FOR word WITH uk, simple""")
+    except psycopg.errors.ConfigFileError:
+        pytest.skip("this PostgreSQL does not have the files of hunspell-uk")
+    return "public.uk"
+
+
 @pytest.fixture(scope="session")
 def shared_file() -> Callable[[str], Path]:
     def find(name: str) -> Path:

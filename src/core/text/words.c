@@ -1,6 +1,8 @@
 #include "core/text/words.h"
 
 #include <unicode/ubrk.h>
+#include <unicode/unorm2.h>
+#include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
 /* ICU cannot be interrupted, so it sees a long run through a window of this many bytes. */
@@ -17,22 +19,51 @@ static UBreakIterator *word_breaker(UErrorCode *error)
     return breaker;
 }
 
+/* A part of a run as ICU reads it. */
+typedef struct Window {
+    int32_t length;
+    UChar units[WINDOW_BYTES];
+    int32_t places[WINDOW_BYTES + 1]; /* in the run: of each character's first unit, and the end */
+} Window;
+
+/* ICU's dictionaries do not know a kana whose voicing mark stands apart, so marks are composed. */
+static void fill_window(TmString run, int32_t start, int32_t end, Window *window, UErrorCode *error)
+{
+    const UNormalizer2 *nfc = unorm2_getNFCInstance(error);
+    int32_t length = 0;
+    for (int32_t place = start; place < end && U_SUCCESS(*error);) {
+        TmDecoded next = tm_decode(run.bytes + place, (size_t)(end - place));
+        UChar32 composed =
+            length > 0 && tm_class_of(next.code) == TM_CLASS_MARK
+                ? unorm2_composePair(nfc, window->units[length - 1], (UChar32)next.code)
+                : U_SENTINEL;
+        window->places[length] = place;
+        if (composed != U_SENTINEL)
+            window->units[length - 1] = (UChar)composed;
+        else
+            U16_APPEND_UNSAFE(window->units, length, next.code);
+        place += (int32_t)next.length;
+    }
+    window->places[length] = end;
+    window->length = length;
+}
+
 static TmStatus cut_window(TmScope *scope, TmString run, int32_t start, int32_t end,
                            TmCutWords *words)
 {
     UErrorCode error = U_ZERO_ERROR;
-    UText window = UTEXT_INITIALIZER;
     UBreakIterator *breaker = word_breaker(&error);
-    utext_openUTF8(&window, run.bytes + start, end - start, &error);
+    Window window;
+    fill_window(run, start, end, &window, &error);
     if (U_SUCCESS(error))
-        ubrk_setUText(breaker, &window, &error);
-    utext_close(&window);
+        ubrk_setText(breaker, window.units, window.length, &error);
     if (U_FAILURE(error))
         return tm_fail(scope, TM_NO_MEMORY, "ICU could not cut words: %s.", u_errorName(error));
 
-    for (int32_t from = 0, to; (to = ubrk_next(breaker)) != UBRK_DONE; from = to) {
-        TmString word = {run.bytes + start + from, (size_t)(to - from)};
+    for (int32_t from = start, unit; (unit = ubrk_next(breaker)) != UBRK_DONE;) {
+        TmString word = {run.bytes + from, (size_t)(window.places[unit] - from)};
         TM_TRY(TM_APPEND(scope, *words, word));
+        from = window.places[unit];
     }
     return TM_OK;
 }

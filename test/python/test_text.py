@@ -56,7 +56,8 @@ def test_tokens_lie_in_their_places_and_leave_out_no_letter(db, declarations):
 
 def test_the_three_tokenizers_agree(db, declarations):
     query = """
-        SELECT count(*) FROM docs JOIN gpu_tokenize_query('SELECT id, body FROM docs') ON id = doc_id
+        SELECT count(*)
+        FROM docs JOIN gpu_tokenize_query('SELECT id, body FROM docs') ON id = doc_id
         WHERE tokens = array(SELECT gpu_tokenize(body)) AND tokens = array(
             SELECT token FROM gpu_tokens(body) WHERE kind NOT IN ('punctuation', 'symbol'))"""
     assert db.execute(query).fetchone() == (len(declarations),)

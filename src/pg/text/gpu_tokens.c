@@ -9,11 +9,14 @@
 #include "pg/text/encoding.h"
 #include "pg/text/tokenize.h"
 
+#define SHORT_TOKEN_BYTES 32
+
 typedef struct TokenRows {
     TmString body;
     TmTokens tokens;
     uint32 counted_bytes; /* the start of the last token given */
     int32 counted_characters;
+    int32 short_token[1 + SHORT_TOKEN_BYTES / sizeof(int32)]; /* a text value */
 } TokenRows;
 
 static FuncCallContext *start_rows(FunctionCallInfo fcinfo, bool with_punctuation)
@@ -36,14 +39,27 @@ static Datum text_of(TmString string)
     return PointerGetDatum(cstring_to_text_with_len(string.bytes, (int)string.length));
 }
 
+/* A row need only last until the next call, and allocating costs more than tokenizing does. */
+static Datum passing_text_of(TokenRows *rows, TmString token)
+{
+    if (unlikely(token.length > SHORT_TOKEN_BYTES ||
+                 rows->body.bytes + rows->body.length - token.bytes < SHORT_TOKEN_BYTES))
+        return text_of(token);
+    SET_VARSIZE(rows->short_token, VARHDRSZ + token.length);
+    memcpy(rows->short_token + 1, token.bytes, SHORT_TOKEN_BYTES);
+    return PointerGetDatum(rows->short_token);
+}
+
 PG_FUNCTION_INFO_V1(gpu_tokenize);
 Datum gpu_tokenize(PG_FUNCTION_ARGS)
 {
-    FuncCallContext *call = SRF_IS_FIRSTCALL() ? start_rows(fcinfo, false) : SRF_PERCALL_SETUP();
-    const TokenRows *rows = call->user_fctx;
+    /* SRF_PERCALL_SETUP would be a call into the server for each token. */
+    FuncCallContext *call =
+        SRF_IS_FIRSTCALL() ? start_rows(fcinfo, false) : fcinfo->flinfo->fn_extra;
+    TokenRows *rows = call->user_fctx;
     if (call->call_cntr == rows->tokens.count)
         SRF_RETURN_DONE(call);
-    Datum token = text_of(token_in(rows->body.bytes, &rows->tokens, call->call_cntr));
+    Datum token = passing_text_of(rows, token_in(rows->body.bytes, &rows->tokens, call->call_cntr));
     SRF_RETURN_NEXT(call, token);
 }
 

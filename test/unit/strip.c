@@ -194,3 +194,16 @@ TEST(boilerplate_goes_by_whole_lines)
     FOOTERS("ok\n...\nSent from my café", "ok\n...\nSent from my café");
     FOOTERS("", "");
 }
+
+TEST(strip_many_texts_in_their_places)
+{
+    TmStringList texts;
+    CHECK_OK(tm_string_list_init(scope, &texts));
+    for (int i = 0; i < 30001; i++)
+        CHECK_OK(tm_string_list_append(&texts, string_of(i % 2 == 0 ? "\ufeff> old\n<i>n&#101;w</i>"
+                                                                    : "nothing to strip here")));
+    CHECK_OK(tm_strip_texts(scope, &(TmStripRules){.html = true, .quotes = true}, &texts.strings));
+    for (int i = 0; i < texts.strings.count; i++)
+        check_text(tm_string_at(&texts.strings, i),
+                   i % 2 == 0 ? "new                     " : "nothing to strip here");
+}

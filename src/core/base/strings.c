@@ -123,17 +123,62 @@ TmStatus tm_string_set_init(TmScope *scope, TmStringSet *set)
     return tm_string_list_init(scope, &set->list);
 }
 
-TmStatus tm_string_set_add(TmStringSet *set, TmString string, int32_t *number)
+static inline TmStatus add_hashed(TmStringSet *set, TmString string, uint64_t hash, int32_t *number)
 {
     if ((size_t)set->list.strings.count * 2 >= set->slot_count)
         TM_TRY(double_slots(set));
-    uint64_t hash = tm_hash_bytes(string.bytes, string.length);
     uint64_t *slot = slot_for(set, string, hash);
     if (*slot == 0) {
         TM_TRY(tm_string_list_append(&set->list, string));
         *slot = (hash & HASH_HALF) | (uint64_t)set->list.strings.count;
     }
     *number = number_in(*slot);
+    return TM_OK;
+}
+
+TmStatus tm_string_set_add(TmStringSet *set, TmString string, int32_t *number)
+{
+    return add_hashed(set, string, tm_hash_bytes(string.bytes, string.length), number);
+}
+
+#define GROUP_STRINGS 32
+
+static const uint64_t *first_slot(const TmStringSet *set, uint64_t hash)
+{
+    return &set->slots[hash >> 32 & (set->slot_count - 1)];
+}
+
+/* A lookup waits for memory three times. A group waits for each of the three together. */
+static void prefetch_group(const TmStringSet *set, const uint64_t *hashes, int32_t count)
+{
+    const TmStrings *known = &set->list.strings;
+    int32_t numbers[GROUP_STRINGS];
+    for (int32_t i = 0; i < count; i++)
+        __builtin_prefetch(first_slot(set, hashes[i]));
+    for (int32_t i = 0; i < count; i++) {
+        uint64_t slot = *first_slot(set, hashes[i]);
+        numbers[i] = (slot & HASH_HALF) == (hashes[i] & HASH_HALF) ? number_in(slot) + 1 : 0;
+        __builtin_prefetch(&known->starts[numbers[i]]);
+    }
+    for (int32_t i = 0; i < count; i++)
+        __builtin_prefetch(known->bytes + known->starts[numbers[i]]);
+}
+
+TmStatus tm_string_set_add_all(TmStringSet *set, const TmStrings *strings, int32_t *numbers)
+{
+    for (int32_t first = 0, count; first < strings->count; first += count) {
+        TM_TRY(tm_check_stop(set->list.scope));
+        count = TM_MIN(strings->count - first, GROUP_STRINGS);
+        uint64_t hashes[GROUP_STRINGS];
+        for (int32_t i = 0; i < count; i++) {
+            TmString string = tm_string_at(strings, first + i);
+            hashes[i] = tm_hash_bytes(string.bytes, string.length);
+        }
+        prefetch_group(set, hashes, count);
+        for (int32_t i = 0; i < count; i++)
+            TM_TRY(
+                add_hashed(set, tm_string_at(strings, first + i), hashes[i], &numbers[first + i]));
+    }
     return TM_OK;
 }
 

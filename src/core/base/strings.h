@@ -51,6 +51,8 @@ TmStatus tm_string_list_append(TmStringList *list, TmString string);
 
 TmStatus tm_string_set_init(TmScope *scope, TmStringSet *set);
 TmStatus tm_string_set_add(TmStringSet *set, TmString string, int32_t *number);
+/* The same as adding them in turn, and faster in a large set. */
+TmStatus tm_string_set_add_all(TmStringSet *set, const TmStrings *strings, int32_t *numbers);
 /* -1 if the string is not there. */
 int32_t tm_string_set_find(const TmStringSet *set, TmString string);
 

@@ -6,6 +6,7 @@
  * texts that have the line, a word that most of them use is part of the template. A text is
  * different if its own lines, those much rarer than the line in question, have enough other words.
  */
+#include "core/text/ascii.h"
 #include "core/text/lines.h"
 #include "core/text/strip.h"
 
@@ -17,6 +18,7 @@
 
 TmStatus tm_boilerplate_init(TmScope *scope, TmBoilerplate *boilerplate)
 {
+    *boilerplate = (TmBoilerplate){0};
     TM_TRY(tm_string_set_init(scope, &boilerplate->keys));
     return tm_string_set_init(scope, &boilerplate->openings);
 }
@@ -24,11 +26,36 @@ TmStatus tm_boilerplate_init(TmScope *scope, TmBoilerplate *boilerplate)
 TmStatus tm_boilerplate_add(TmBoilerplate *boilerplate, TmString line)
 {
     TmKeyBuffer buffer;
-    int32_t number;
-    TM_TRY(
-        tm_string_set_add(&boilerplate->keys, tm_line_key(line, TM_ALL_WORDS, &buffer), &number));
+    TmString key = tm_line_key(line, TM_ALL_WORDS, &buffer);
+    if (key.length == 0)
+        return TM_OK;
+    int32_t lead = tm_key_lead(key.bytes), number;
+    boilerplate->leads[lead / 64] |= (uint64_t)1 << lead % 64;
+    TM_TRY(tm_string_set_add(&boilerplate->keys, key, &number));
     return tm_string_set_add(&boilerplate->openings, tm_line_key(line, TM_OPENING_WORDS, &buffer),
                              &number);
+}
+
+typedef enum LineKind {
+    WITHOUT_WORDS,
+    OWN_LINE,
+    BOILERPLATE,
+} LineKind;
+
+static LineKind kind_of(TmString line, const TmBoilerplate *boilerplate)
+{
+    int32_t lead = tm_line_lead(line);
+    if (lead >= 0 && (boilerplate->leads[lead / 64] >> lead % 64 & 1) == 0)
+        return OWN_LINE;
+    TmKeyBuffer key;
+    TmString opening = tm_line_key(line, TM_OPENING_WORDS, &key);
+    if (opening.length == 0)
+        return WITHOUT_WORDS;
+    return tm_string_set_find(&boilerplate->openings, opening) >= 0 &&
+                   tm_string_set_find(&boilerplate->keys, tm_line_key(line, TM_ALL_WORDS, &key)) >=
+                       0
+               ? BOILERPLATE
+               : OWN_LINE;
 }
 
 TmStatus tm_strip_boilerplate(TmScope *scope, TmString *text, const TmBoilerplate *boilerplate,
@@ -36,19 +63,22 @@ TmStatus tm_strip_boilerplate(TmScope *scope, TmString *text, const TmBoilerplat
 {
     size_t length = 0;
     bool has_words = false;
+    TmString uncopied = *text;
     for (TmString rest = *text, line; tm_take_line(&rest, &line);) {
         TM_TRY(tm_check_stop(scope));
-        TmKeyBuffer key;
-        TmString opening = tm_line_key(line, TM_OPENING_WORDS, &key);
-        if (tm_string_set_find(&boilerplate->openings, opening) >= 0 &&
-            tm_string_set_find(&boilerplate->keys, tm_line_key(line, TM_ALL_WORDS, &key)) >= 0)
+        LineKind kind = kind_of(line, boilerplate);
+        has_words |= kind == OWN_LINE;
+        if (kind != BOILERPLATE)
             continue;
-        has_words |= opening.length > 0;
-        memcpy(buffer + length, line.bytes, line.length);
-        length += line.length;
+        size_t kept = (size_t)(line.bytes - uncopied.bytes);
+        memcpy(buffer + length, uncopied.bytes, kept);
+        length += kept;
+        uncopied = rest;
     }
-    if (has_words)
-        *text = (TmString){buffer, length};
+    if (has_words && uncopied.length < text->length) {
+        memcpy(buffer + length, uncopied.bytes, uncopied.length);
+        *text = (TmString){buffer, length + uncopied.length};
+    }
     return TM_OK;
 }
 
@@ -143,7 +173,7 @@ static TmStatus list_words(Search *search, Text *text)
         TmString key = tm_line_key(line->text, EXAMINED_WORDS, &buffer);
         bool has_digit = false;
         for (size_t start = 0, end = 0; end < key.length; end++) {
-            has_digit |= key.bytes[end] >= '0' && key.bytes[end] <= '9';
+            has_digit |= tm_is_ascii_digit(key.bytes[end]);
             if (key.bytes[end] != ' ')
                 continue;
             if (!has_digit) {

@@ -7,6 +7,7 @@
 #include <unicode/ustring.h>
 
 #include "core/text/ascii.h"
+#include "core/text/unicode.h"
 
 /* Enough for the longest word in its decomposed form. */
 #define MAX_UNITS 512
@@ -16,15 +17,28 @@ typedef struct Utf16 {
     UChar units[MAX_UNITS];
 } Utf16;
 
-static bool fold_ascii(TmString spelling, bool turkish, TmFoldBuffer *buffer)
+/* Latin-1's letters and the usual Cyrillic ones: in NFKC as they are, and two bytes in any case. */
+static bool folds_alone(uint32_t code)
+{
+    return (code >= 0xc0 && code <= 0xff) || (code >= 0x400 && code <= 0x45f);
+}
+
+/* False unless every character can be folded without a look at its neighbors. */
+static bool fold_quickly(TmString spelling, bool turkish, TmFoldBuffer *buffer)
 {
     if (spelling.length > sizeof buffer->bytes)
         return false;
-    for (size_t i = 0; i < spelling.length; i++) {
-        unsigned char byte = (unsigned char)spelling.bytes[i];
-        if (byte >= 0x80 || (turkish && byte == 'I'))
+    for (size_t place = 0; place < spelling.length;) {
+        char byte = spelling.bytes[place];
+        if (U8_IS_SINGLE(byte) && !(turkish && byte == 'I')) {
+            buffer->bytes[place++] = tm_ascii_lower(byte);
+            continue;
+        }
+        uint32_t code = tm_decode(spelling.bytes + place, spelling.length - place).code;
+        if (!folds_alone(code))
             return false;
-        buffer->bytes[i] = tm_ascii_lower((char)byte);
+        UChar32 lower = u_tolower((UChar32)code);
+        U8_APPEND_UNSAFE(buffer->bytes, place, lower);
     }
     return true;
 }
@@ -85,7 +99,7 @@ static void join_pairs(Utf16 *word)
 
 TmString tm_fold(TmString spelling, bool turkish, TmFoldBuffer *buffer)
 {
-    if (fold_ascii(spelling, turkish, buffer))
+    if (fold_quickly(spelling, turkish, buffer))
         return (TmString){buffer->bytes, spelling.length};
 
     Utf16 word, normal;

@@ -18,7 +18,7 @@ static TmString take_chunk(TmString *rest)
     int digits = 0;
     bool varies = false, is_ascii = true;
     for (; next < end && !tm_is_blank_byte(*next); next++) {
-        digits += *next >= '0' && *next <= '9';
+        digits += tm_is_ascii_digit(*next);
         varies |= *next == '@' || (*next == '/' && next > start && next[-1] == ':');
         is_ascii &= (unsigned char)*next < 0x80;
     }
@@ -46,6 +46,29 @@ static TmString take_word(TmString *chunk)
     TmString word = {chunk->bytes + start, end - start};
     *chunk = (TmString){chunk->bytes + end, chunk->length - end};
     return word;
+}
+
+static bool is_word_byte(char byte)
+{
+    return tm_is_ascii_letter(byte) || tm_is_ascii_digit(byte);
+}
+
+int32_t tm_line_lead(TmString line)
+{
+    while (line.length > 0) {
+        for (TmString chunk = take_chunk(&line); chunk.length > 0; chunk = tm_after(chunk, 1)) {
+            const char *bytes = chunk.bytes;
+            char second = (char)(chunk.length > 1 ? bytes[1] : ' ');
+            /* The third may be a mark that changes the second. */
+            if ((uint8_t)(bytes[0] | second | (chunk.length > 2 ? bytes[2] : 0)) >= 0x80)
+                return -1;
+            if (is_word_byte(bytes[0]))
+                return tm_key_lead(
+                    (char[]){tm_ascii_lower(bytes[0]),
+                             (char)(is_word_byte(second) ? tm_ascii_lower(second) : ' ')});
+        }
+    }
+    return -1;
 }
 
 TmString tm_line_key(TmString line, int32_t wanted_words, TmKeyBuffer *buffer)

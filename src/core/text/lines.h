@@ -31,4 +31,13 @@ static inline bool tm_take_line(TmString *rest, TmString *line)
  */
 TmString tm_line_key(TmString line, int32_t wanted_words, TmKeyBuffer *buffer);
 
+/* The first two bytes of a key, as a number. */
+static inline int32_t tm_key_lead(const char *key)
+{
+    return (uint8_t)key[0] << 8 | (uint8_t)key[1];
+}
+
+/* That of the line's key, or -1 unless plain ASCII tells it. */
+int32_t tm_line_lead(TmString line);
+
 #endif

@@ -57,7 +57,7 @@ static bool opens_introduction(TmString line)
 {
     bool has_digit = false;
     for (size_t i = 0; i < TM_MIN(line.length, MAX_INTRODUCTION_BYTES); i++)
-        has_digit |= line.bytes[i] >= '0' && line.bytes[i] <= '9';
+        has_digit |= tm_is_ascii_digit(line.bytes[i]);
     return has_digit && (tm_starts_with(line, "on ") || tm_starts_with(line, "in article "));
 }
 

@@ -1,6 +1,6 @@
 /*
  * Takes out of a UTF-8 text what its author did not write, in time linear in its length. Each
- * function writes to `buffer`, which has room for the text and lies apart from it, and then points
+ * step writes to `buffer`, which has room for the text and lies apart from it, and then points
  * `text` there unless it has nothing to change.
  */
 #ifndef TM_TEXT_STRIP_H
@@ -17,6 +17,7 @@ TmStatus tm_strip_quotes(TmScope *scope, TmString *text, char *buffer);
 typedef struct TmBoilerplate {
     TmStringSet keys;
     TmStringSet openings; /* the keys' first words, which rule out most lines cheaply */
+    uint64_t leads[(UINT16_MAX + 1) / 64]; /* a bit for their first two bytes, cheaper still */
 } TmBoilerplate;
 
 TmStatus tm_boilerplate_init(TmScope *scope, TmBoilerplate *boilerplate);
@@ -27,5 +28,14 @@ TmStatus tm_strip_boilerplate(TmScope *scope, TmString *text, const TmBoilerplat
 
 /* The keys of the lines that a sizeable share of otherwise different texts repeat, by bytes. */
 TmStatus tm_find_boilerplate(TmScope *scope, const TmStrings *texts, TmStrings *keys);
+
+typedef struct TmStripRules {
+    bool html;
+    bool quotes;
+    const TmBoilerplate *boilerplate; /* may be NULL */
+} TmStripRules;
+
+/* All the steps that the rules ask for. Each text keeps its place, and is filled up with spaces. */
+TmStatus tm_strip_texts(TmScope *scope, const TmStripRules *rules, TmStrings *texts);
 
 #endif

@@ -5,12 +5,6 @@
 #include "core/text/tokens.h"
 #include "core/text/unicode.h"
 
-/* Whether tokens of this kind give terms. */
-static inline bool tm_is_spelling(TmTokenKind kind)
-{
-    return kind == TM_TOKEN_WORD || kind == TM_TOKEN_ALPHANUMERIC;
-}
-
 /* A token is unspaced throughout or not at all. */
 static inline bool tm_is_unspaced(TmString token)
 {

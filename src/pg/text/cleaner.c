@@ -1,37 +1,26 @@
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
-#include "core/text/ascii.h"
 #include "core/text/strip.h"
 #include "pg/runtime/core.h"
 #include "pg/text/cleaner.h"
 #include "pg/text/encoding.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct Cleaner {
     TmScope *scope;
-    MemoryContext text_context; /* holds one converted text; NULL if none is needed */
-    bool strips_html;
-    bool strips_quotes;
-    bool strips_boilerplate;
+    TmStripRules rules;
     TmBoilerplate boilerplate;
-    TM_LIST(char) buffers[2];
+    TmStringList texts;
 };
 
 Cleaner *cleaner_create(TmScope *scope, const ReadingRules *rules)
 {
     Cleaner *cleaner = palloc(sizeof *cleaner);
-    *cleaner = (Cleaner){.scope = scope,
-                         .strips_html = rules->strip_html,
-                         .strips_quotes = rules->strip_quotes,
-                         .strips_boilerplate = rules->boilerplate != NIL};
-    if (database_needs_conversion())
-        cleaner->text_context =
-            AllocSetContextCreate(CurrentMemoryContext, "textmine text", ALLOCSET_DEFAULT_SIZES);
-    if (cleaner->strips_boilerplate)
+    *cleaner = (Cleaner){scope, {.html = rules->strip_html, .quotes = rules->strip_quotes}};
+    require_ok(scope, tm_string_list_init(scope, &cleaner->texts));
+    if (rules->boilerplate != NIL) {
         require_ok(scope, tm_boilerplate_init(scope, &cleaner->boilerplate));
+        cleaner->rules.boilerplate = &cleaner->boilerplate;
+    }
     ListCell *cell;
     foreach (cell, rules->boilerplate)
         require_ok(scope,
@@ -39,51 +28,30 @@ Cleaner *cleaner_create(TmScope *scope, const ReadingRules *rules)
     return cleaner;
 }
 
-static TmString converted(Cleaner *cleaner, TmString text)
+size_t cleaner_add(Cleaner *cleaner, TmString text)
 {
-    MemoryContextReset(cleaner->text_context);
-    MemoryContext caller = MemoryContextSwitchTo(cleaner->text_context);
-    text = to_utf8(text);
-    MemoryContextSwitchTo(caller);
-    return text;
+    TmString utf8 = to_utf8(text);
+    require_ok(cleaner->scope, tm_string_list_append(&cleaner->texts, utf8));
+    if (utf8.bytes != text.bytes)
+        pfree((char *)utf8.bytes);
+    const TmStrings *texts = &cleaner->texts.strings;
+    return texts->starts[texts->count] + texts->count * sizeof *texts->starts;
 }
 
-/* The buffer that the text is not in, with room for it. */
-static char *spare_buffer(Cleaner *cleaner, TmString text)
+TmStrings cleaner_take_texts(Cleaner *cleaner)
 {
-    int spare = text.bytes == cleaner->buffers[0].items;
-    require_ok(cleaner->scope,
-               TM_RESERVE(cleaner->scope, cleaner->buffers[spare], text.length + 1));
-    return cleaner->buffers[spare].items;
-}
-
-TmString clean_text(Cleaner *cleaner, TmString text)
-{
-    TmScope *scope = cleaner->scope;
-    if (cleaner->text_context != NULL)
-        text = converted(cleaner, text);
-    if (tm_starts_with(text, BYTE_ORDER_MARK))
-        text = tm_after(text, strlen(BYTE_ORDER_MARK));
-    if (cleaner->strips_html)
-        require_ok(scope, tm_strip_html(scope, &text, cleaner->strips_quotes,
-                                        spare_buffer(cleaner, text)));
-    if (cleaner->strips_quotes)
-        require_ok(scope, tm_strip_quotes(scope, &text, spare_buffer(cleaner, text)));
-    if (cleaner->strips_boilerplate)
-        require_ok(scope, tm_strip_boilerplate(scope, &text, &cleaner->boilerplate,
-                                               spare_buffer(cleaner, text)));
-    return text;
+    TmStrings texts = cleaner->texts.strings;
+    require_ok(cleaner->scope, tm_strip_texts(cleaner->scope, &cleaner->rules, &texts));
+    cleaner->texts.strings.count = 0;
+    return texts;
 }
 
 TmStrings clean_texts(TmScope *scope, const ReadingRules *rules, const TmStrings *texts)
 {
     Cleaner *cleaner = cleaner_create(scope, rules);
-    TmStringList clean;
-    require_ok(scope, tm_string_list_init(scope, &clean));
     for (int32 text = 0; text < texts->count; text++)
-        require_ok(scope,
-                   tm_string_list_append(&clean, clean_text(cleaner, tm_string_at(texts, text))));
-    return clean.strings;
+        cleaner_add(cleaner, tm_string_at(texts, text));
+    return cleaner_take_texts(cleaner);
 }
 
 List *find_boilerplate(const ReadingRules *rules, const TmStrings *sample)

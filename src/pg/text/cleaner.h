@@ -1,4 +1,4 @@
-/* Prepares a text for the device: in UTF-8, and without what the rules strip. */
+/* Gathers texts for the device: in UTF-8, and without what the rules strip. */
 #ifndef PG_TEXT_CLEANER_H
 #define PG_TEXT_CLEANER_H
 
@@ -8,8 +8,10 @@ typedef struct Cleaner Cleaner;
 
 /* Lives in the current memory context and in `scope`. */
 Cleaner *cleaner_create(TmScope *scope, const ReadingRules *rules);
-/* The result holds until the next call, and may be `text` itself. */
-TmString clean_text(Cleaner *cleaner, TmString text);
+/* Returns the bytes that are waiting. */
+size_t cleaner_add(Cleaner *cleaner, TmString text);
+/* The texts added since the last call. They hold until the next is added. */
+TmStrings cleaner_take_texts(Cleaner *cleaner);
 
 TmStrings clean_texts(TmScope *scope, const ReadingRules *rules, const TmStrings *texts);
 

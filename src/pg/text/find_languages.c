@@ -11,7 +11,7 @@
 #include "pg/text/guesser.h"
 #include "pg/text/sample.h"
 
-#define TOKEN_BUDGET 300000
+#define TOKEN_BUDGET 150000
 #define MAX_FOUND 16
 /* A text is clearly in a language whose common words are this much more of its words. */
 #define CLEAR_SHARE 0.1

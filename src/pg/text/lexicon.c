@@ -69,22 +69,39 @@ void lexicon_trim(Lexicon *lexicon)
     start_cache(lexicon);
 }
 
+static void enter_new_spellings(Lexicon *lexicon)
+{
+    SpellingCache *cache = &lexicon->cache;
+    const TmStrings *spellings = tm_string_set_strings(&cache->spellings);
+    size_t languages = lexicon->language_count, wanted = spellings->count * languages;
+    require_ok(cache->scope, TM_RESERVE(cache->scope, cache->meanings, wanted));
+    if (lexicon->guesser != NULL) {
+        require_ok(cache->scope, TM_RESERVE(cache->scope, cache->evidence, wanted));
+        for (size_t i = cache->meanings.count; i < wanted; i += languages)
+            weigh_spelling(lexicon->guesser, tm_string_at(spellings, (int32)(i / languages)),
+                           &cache->evidence.items[i]);
+    }
+    while (cache->meanings.count < wanted)
+        cache->meanings.items[cache->meanings.count++] = (Meaning){NOT_READ_YET};
+}
+
 int32 lexicon_spelling(Lexicon *lexicon, TmString spelling)
 {
     SpellingCache *cache = &lexicon->cache;
     int32 number;
     require_ok(cache->scope, tm_string_set_add(&cache->spellings, spelling, &number));
-    size_t first = (size_t)number * lexicon->language_count;
-    if (first < cache->meanings.count)
-        return number;
-
-    for (int i = 0; i < lexicon->language_count; i++)
-        require_ok(cache->scope, TM_APPEND(cache->scope, cache->meanings, (Meaning){NOT_READ_YET}));
-    if (lexicon->guesser != NULL) {
-        require_ok(cache->scope, TM_RESERVE(cache->scope, cache->evidence, cache->meanings.count));
-        weigh_spelling(lexicon->guesser, spelling, &cache->evidence.items[first]);
-    }
+    enter_new_spellings(lexicon);
     return number;
+}
+
+int32 *lexicon_spellings(Lexicon *lexicon, TmScope *scope, const TmStrings *spellings)
+{
+    int32 *numbers;
+    require_ok(scope, TM_NEW(scope, numbers, spellings->count));
+    require_ok(lexicon->scope,
+               tm_string_set_add_all(&lexicon->cache.spellings, spellings, numbers));
+    enter_new_spellings(lexicon);
+    return numbers;
 }
 
 void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *totals)
@@ -130,16 +147,35 @@ static Meaning number_terms(Lexicon *lexicon, const Terms *terms)
     return meaning;
 }
 
+static Meaning *kept_meaning(const Lexicon *lexicon, int32 spelling, int language)
+{
+    return &lexicon->cache.meanings.items[(size_t)spelling * lexicon->language_count + language];
+}
+
+static const Terms *terms_of(const Lexicon *lexicon, int32 spelling, int language)
+{
+    const TmStrings *spellings = tm_string_set_strings(&lexicon->cache.spellings);
+    return make_terms(lexicon->makers[language], tm_string_at(spellings, spelling));
+}
+
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language)
 {
-    SpellingCache *cache = &lexicon->cache;
-    Meaning *meaning =
-        &cache->meanings.items[(size_t)spelling * lexicon->language_count + language];
-    if (meaning->term == NOT_READ_YET) {
-        TmString text = tm_string_at(tm_string_set_strings(&cache->spellings), spelling);
-        *meaning = number_terms(lexicon, make_terms(lexicon->makers[language], text));
-    }
+    Meaning *meaning = kept_meaning(lexicon, spelling, language);
+    if (meaning->term == NOT_READ_YET)
+        *meaning = number_terms(lexicon, terms_of(lexicon, spelling, language));
     return *meaning;
+}
+
+Meaning lexicon_known_term(Lexicon *lexicon, int32 spelling, int language)
+{
+    Meaning *meaning = kept_meaning(lexicon, spelling, language);
+    if (meaning->term == NOT_READ_YET) {
+        const Terms *terms = terms_of(lexicon, spelling, language);
+        if (terms->count == 0 ||
+            (terms->count == 1 && tm_string_set_find(lexicon->terms, terms->items[0].text) >= 0))
+            *meaning = number_terms(lexicon, terms);
+    }
+    return meaning->term >= 0 ? *meaning : (Meaning){NO_TERM};
 }
 
 int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts)
@@ -181,6 +217,8 @@ static void rank_forms(Lexicon *lexicon)
     int32 *commonest;
     require_ok(lexicon->scope, TM_NEW_ZEROED(lexicon->scope, commonest, term_count));
     for (int32 form = 0; form < forms->count; form++) {
+        if (lexicon->form_uses.items[form] == 0)
+            continue;
         int32 term;
         memcpy(&term, tm_string_at(forms, form).bytes, sizeof term);
         if (commonest[term] == 0 || is_commoner(lexicon, form, commonest[term] - 1))

@@ -29,12 +29,16 @@ Lexicon *lexicon_create(TmScope *scope, List *languages, List *stop_words, TmStr
 
 /* The number of a UTF-8 spelling, which holds until lexicon_trim. */
 int32 lexicon_spelling(Lexicon *lexicon, TmString spelling);
+/* Those of many, in an array of `scope`. */
+int32 *lexicon_spellings(Lexicon *lexicon, TmScope *scope, const TmStrings *spellings);
 /* Forgets the spellings if they have grown many. Terms and forms stay. */
 void lexicon_trim(Lexicon *lexicon);
 
 /* With several languages, adds to each one's total the common words in so many uses. */
 void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *totals);
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language);
+/* Likewise, but it adds no term: NO_TERM unless the spelling gives one, which is there. */
+Meaning lexicon_known_term(Lexicon *lexicon, int32 spelling, int language);
 /* Points to a meaning's terms in their order, and returns how many they are. */
 int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts);
 

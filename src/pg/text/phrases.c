@@ -1,7 +1,6 @@
 /*
  * A phrase is a pair of adjacent terms that several texts have, and whose normalized pointwise
- * mutual information is high. The sample is read with a lexicon of its own, which leaves the
- * caller's terms and spellings as they are.
+ * mutual information is high.
  */
 #include "postgres.h"
 
@@ -17,7 +16,7 @@
 #include "pg/text/phrases.h"
 #include "pg/text/sample.h"
 
-#define TOKEN_BUDGET 500000
+#define TOKEN_BUDGET 400000
 #define MIN_TEXTS 3
 #define MIN_ASSOCIATION 0.4
 #define MAX_PHRASES 5000
@@ -25,7 +24,7 @@
 typedef struct Finder {
     TmScope *scope;
     SampleWords sample;
-    TmStringSet terms;
+    int32 term_count;
     Lexicon *lexicon;
     Meaning *meanings; /* of each of the sample's words */
     int32 *term_uses;
@@ -62,12 +61,9 @@ static void read_words(Finder *finder, int language_count)
 {
     TmScope *scope = finder->scope;
     const SampleWords *sample = &finder->sample;
-    int32 *known_as;
-    require_ok(scope, TM_NEW(scope, known_as, sample->spellings.count));
+    const int32 *known_as = lexicon_spellings(finder->lexicon, scope, &sample->spellings);
     require_ok(scope, TM_NEW(scope, finder->meanings, sample->text_starts[sample->text_count]));
     require_ok(scope, TM_NEW(scope, finder->texts, sample->text_starts[sample->text_count]));
-    for (int32 i = 0; i < sample->spellings.count; i++)
-        known_as[i] = lexicon_spelling(finder->lexicon, tm_string_at(&sample->spellings, i));
 
     for (int32 text = 0; text < sample->text_count; text++) {
         int language =
@@ -75,9 +71,9 @@ static void read_words(Finder *finder, int language_count)
         for (uint32 i = sample->text_starts[text]; i < sample->text_starts[text + 1]; i++) {
             int32 word = sample->words[i];
             finder->texts[i] = text;
-            finder->meanings[i] = word == NOT_A_WORD
-                                      ? (Meaning){NO_TERM}
-                                      : lexicon_meaning(finder->lexicon, known_as[word], language);
+            finder->meanings[i] =
+                word == NOT_A_WORD ? (Meaning){NO_TERM}
+                                   : lexicon_known_term(finder->lexicon, known_as[word], language);
         }
     }
 }
@@ -85,7 +81,7 @@ static void read_words(Finder *finder, int language_count)
 static TmStatus count_pairs(Finder *finder)
 {
     TmScope *scope = finder->scope;
-    TM_TRY(TM_NEW_ZEROED(scope, finder->term_uses, tm_string_set_strings(&finder->terms)->count));
+    TM_TRY(TM_NEW_ZEROED(scope, finder->term_uses, finder->term_count));
     for (uint32 i = 0; i < finder->sample.text_starts[finder->sample.text_count]; i++) {
         int32 term = finder->meanings[i].term;
         if (term < 0)
@@ -156,12 +152,6 @@ static char *commonest_spelling(const Finder *finder, int32 *places, size_t coun
     return best;
 }
 
-static int32 known_term(const Finder *finder, const TmStringSet *terms, int32 place)
-{
-    const TmStrings *own = tm_string_set_strings(&finder->terms);
-    return tm_string_set_find(terms, tm_string_at(own, finder->meanings[place].term));
-}
-
 static int strongest_first(const ListCell *a, const ListCell *b)
 {
     const RankedPhrase *first = lfirst(a), *second = lfirst(b);
@@ -170,7 +160,7 @@ static int strongest_first(const ListCell *a, const ListCell *b)
     return strcmp(first->phrase.spelling, second->phrase.spelling);
 }
 
-static List *rank_phrases(const Finder *finder, const TmStringSet *terms)
+static List *rank_phrases(const Finder *finder)
 {
     List *phrases = NIL;
     for (size_t start = 0, end; start < finder->pairs.count; start = end) {
@@ -180,11 +170,9 @@ static List *rank_phrases(const Finder *finder, const TmStringSet *terms)
         double strength = strength_of(finder, places, end - start);
         if (strength == 0)
             continue;
-        Phrase phrase = {known_term(finder, terms, *places),
-                         known_term(finder, terms, *places + 1)};
-        if (phrase.first < 0 || phrase.second < 0)
-            continue;
-        phrase.spelling = commonest_spelling(finder, places, end - start);
+        const Meaning *pair = &finder->meanings[*places];
+        Phrase phrase = {pair[0].term, pair[1].term,
+                         commonest_spelling(finder, places, end - start)};
         RankedPhrase *ranked = palloc(sizeof *ranked);
         *ranked = (RankedPhrase){phrase, strength};
         phrases = lappend(phrases, ranked);
@@ -193,15 +181,17 @@ static List *rank_phrases(const Finder *finder, const TmStringSet *terms)
     return list_truncate(phrases, MAX_PHRASES);
 }
 
-List *find_phrases(const ReadingRules *rules, const TmStringSet *terms, const TmStrings *sample)
+List *find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet *terms,
+                   const TmStrings *sample)
 {
     TmScope *scope = child_scope(scope_in(CurrentMemoryContext));
-    Finder finder = {.scope = scope, .sample = read_sample(scope, rules, sample, TOKEN_BUDGET)};
-    require_ok(scope, tm_string_set_init(scope, &finder.terms));
-    finder.lexicon = lexicon_create(scope, rules->languages, rules->stop_words, &finder.terms);
+    Finder finder = {.scope = scope,
+                     .sample = read_sample(scope, rules, sample, TOKEN_BUDGET),
+                     .term_count = tm_string_set_strings(terms)->count,
+                     .lexicon = lexicon};
     read_words(&finder, list_length(rules->languages));
     require_ok(scope, count_pairs(&finder));
-    List *phrases = rank_phrases(&finder, terms);
+    List *phrases = rank_phrases(&finder);
     tm_scope_destroy(scope);
     return phrases;
 }

@@ -2,9 +2,11 @@
 #ifndef PG_TEXT_PHRASES_H
 #define PG_TEXT_PHRASES_H
 
+#include "pg/text/lexicon.h"
 #include "pg/text/reader.h"
 
-/* As reader_find_phrases. Only those of `terms` make phrases. */
-List *find_phrases(const ReadingRules *rules, const TmStringSet *terms, const TmStrings *sample);
+/* As reader_find_phrases, with the reader's lexicon and terms. */
+List *find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet *terms,
+                   const TmStrings *sample);
 
 #endif

@@ -25,7 +25,6 @@ struct Reader {
     Cleaner *cleaner;
     Lexicon *lexicon;
     size_t batch_bytes;
-    TmStringList texts; /* clean, and waiting for the device */
     TmTally tally;
     Rows rows;
 };
@@ -37,6 +36,7 @@ typedef struct Usage {
 } Usage;
 
 typedef struct Batch {
+    int32 text_count;
     TmCounts counts;
     int32 *known_as;  /* each spelling's number in the lexicon */
     uint8 *languages; /* of each text */
@@ -52,7 +52,6 @@ Reader *reader_create(TmScope *scope, const ReadingRules *rules, TmStringSet *te
     reader->cleaner = cleaner_create(scope, rules);
     reader->lexicon = lexicon_create(scope, rules->languages, rules->stop_words, terms);
     reader->batch_bytes = text_batch_bytes();
-    require_ok(scope, tm_string_list_init(scope, &reader->texts));
     return reader;
 }
 
@@ -87,17 +86,12 @@ static void read_text_in_its_language(Reader *reader, Batch *batch, int32 text)
 
 static void read_spellings(Reader *reader, Batch *batch, size_t usage_count)
 {
-    const TmStrings *spellings = &batch->counts.spellings;
     bool has_one_language = list_length(reader->rules.languages) == 1;
     for (size_t i = 0; i < usage_count; i++)
-        batch->usages[i] = (Usage){.meaning = {NOT_READ_YET}};
-    for (int32 i = 0; i < spellings->count; i++) {
-        CHECK_FOR_INTERRUPTS();
-        batch->known_as[i] = lexicon_spelling(reader->lexicon, tm_string_at(spellings, i));
-        if (has_one_language)
-            batch->usages[i].meaning = lexicon_meaning(reader->lexicon, batch->known_as[i], 0);
-    }
-    for (int32 text = 0; !has_one_language && text < reader->texts.strings.count; text++) {
+        batch->usages[i] =
+            (Usage){has_one_language ? lexicon_meaning(reader->lexicon, batch->known_as[i], 0)
+                                     : (Meaning){NOT_READ_YET}};
+    for (int32 text = 0; !has_one_language && text < batch->text_count; text++) {
         CHECK_FOR_INTERRUPTS();
         read_text_in_its_language(reader, batch, text);
     }
@@ -133,7 +127,7 @@ static TmStatus add_rows(Reader *reader, const Batch *batch)
     TmScope *scope = reader->scope;
     Rows *rows = &reader->rows;
     TM_TRY(tm_tally_reserve(scope, &reader->tally, tm_string_set_strings(reader->terms)->count));
-    for (int32 text = 0; text < reader->texts.strings.count; text++) {
+    for (int32 text = 0; text < batch->text_count; text++) {
         TM_TRY(tm_check_stop(scope));
         size_t start = rows->terms.count;
         size_t room = start + tally_text(reader, batch, text) + 1;
@@ -148,33 +142,29 @@ static TmStatus add_rows(Reader *reader, const Batch *batch)
 
 static void read_batch(Reader *reader)
 {
-    TmCountRequest request = {.texts = reader->texts.strings};
+    TmCountRequest request = {.texts = cleaner_take_texts(reader->cleaner)};
     if (request.texts.count == 0)
         return;
     TmScope *scratch = child_scope(reader->scope);
-    Batch batch;
+    Batch batch = {.text_count = request.texts.count};
     require_ok(scratch, routed_device.count(scratch, &request, &batch.counts));
     size_t usage_count =
         (size_t)batch.counts.spellings.count * list_length(reader->rules.languages);
-    require_ok(scratch, TM_NEW(scratch, batch.known_as, batch.counts.spellings.count));
     require_ok(scratch, TM_NEW_ZEROED(scratch, batch.languages, request.texts.count));
     require_ok(scratch, TM_NEW(scratch, batch.usages, usage_count));
 
     lexicon_trim(reader->lexicon);
+    batch.known_as = lexicon_spellings(reader->lexicon, scratch, &batch.counts.spellings);
     read_spellings(reader, &batch, usage_count);
     require_ok(scratch, add_rows(reader, &batch));
     for (size_t i = 0; i < usage_count; i++)
         lexicon_count(reader->lexicon, batch.usages[i].meaning, batch.usages[i].uses);
     tm_scope_destroy(scratch);
-    reader->texts.strings.count = 0;
 }
 
 void reader_add(Reader *reader, TmString text)
 {
-    const TmStrings *texts = &reader->texts.strings;
-    require_ok(reader->scope,
-               tm_string_list_append(&reader->texts, clean_text(reader->cleaner, text)));
-    if (texts->starts[texts->count] + texts->count * sizeof(uint32) >= reader->batch_bytes)
+    if (cleaner_add(reader->cleaner, text) >= reader->batch_bytes)
         read_batch(reader);
 }
 
@@ -204,5 +194,5 @@ TmString reader_spelling(Reader *reader, int32 term)
 List *reader_find_phrases(Reader *reader, const TmStrings *sample)
 {
     read_batch(reader);
-    return find_phrases(&reader->rules, reader->terms, sample);
+    return find_phrases(&reader->rules, reader->lexicon, reader->terms, sample);
 }

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "core/text/counts.h"
 #include "core/text/words.h"
 #include "pg/runtime/core.h"
 #include "pg/text/cleaner.h"
@@ -32,22 +33,37 @@ static TmStatus add_run(SampleReader *reader, TmString run)
     return TM_OK;
 }
 
+static bool has_punctuation(const char *start, const char *end)
+{
+    for (TmDecoded next; start < end; start += next.length) {
+        next = tm_decode(start, end - start);
+        if (tm_class_of(next.code) >= TM_CLASS_INNER)
+            return true;
+    }
+    return false;
+}
+
 /* So little text is not worth a device, and only the runs within the budget are cut. */
 static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
 {
     TM_SCRATCH(scratch, reader->scope);
     text.length = Min(text.length, (size_t)budget * BYTES_PER_TOKEN);
-    TmTokenizeRequest request = {.texts = *ONE_TEXT(text), .with_punctuation = true};
+    TmTokenizeRequest request = {.texts = *ONE_TEXT(text)};
     TmTokens tokens;
     TM_TRY(tm_tokenize(scratch, &request, &tokens));
     reader->limit = reader->words.count + budget;
+    const char *last_end = text.bytes;
     for (uint32 i = 0; i < tokens.count && reader->words.count < reader->limit; i++) {
-        if ((tokens.kinds[i] & TM_TOKEN_UNSPACED) != 0)
-            TM_TRY(add_run(reader, token_in(text.bytes, &tokens, i)));
-        else if (tm_is_spelling(tokens.kinds[i]))
-            TM_TRY(add_spelling(reader, token_in(text.bytes, &tokens, i)));
-        else
+        TmString token = token_in(text.bytes, &tokens, i);
+        if (has_punctuation(last_end, token.bytes) || !tm_is_counted(tokens.kinds[i])) {
             TM_TRY(TM_APPEND(reader->scope, reader->words, NOT_A_WORD));
+            reader->limit += tm_is_counted(tokens.kinds[i]);
+        }
+        if ((tokens.kinds[i] & TM_TOKEN_UNSPACED) != 0)
+            TM_TRY(add_run(reader, token));
+        else if (tm_is_counted(tokens.kinds[i]))
+            TM_TRY(add_spelling(reader, token));
+        last_end = token.bytes + token.length;
     }
     return tm_check_stop(scratch);
 }
@@ -55,14 +71,14 @@ static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
 SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *sample,
                         uint32 budget)
 {
-    Cleaner *cleaner = cleaner_create(scope, rules);
+    TmStrings texts = clean_texts(scope, rules, sample);
     SampleReader reader = {.scope = scope};
     uint32 *text_starts;
     require_ok(scope, tm_string_set_init(scope, &reader.spellings));
     require_ok(scope, TM_NEW_ZEROED(scope, text_starts, sample->count + 1));
     for (int32 text = 0; text < sample->count; text++) {
-        require_ok(scope, add_text(&reader, clean_text(cleaner, tm_string_at(sample, text)),
-                                   budget / sample->count + 1));
+        require_ok(scope,
+                   add_text(&reader, tm_string_at(&texts, text), budget / sample->count + 1));
         text_starts[text + 1] = reader.words.count;
     }
     return (SampleWords){sample->count, text_starts, reader.words.items,

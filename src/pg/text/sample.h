@@ -4,7 +4,7 @@
 
 #include "pg/text/reader.h"
 
-/* Stands for a token that gives no terms, such as punctuation or a number. */
+/* Stands for what gives no terms, such as a number or a run of punctuation. */
 #define NOT_A_WORD (-1)
 
 typedef struct SampleWords {
@@ -14,7 +14,7 @@ typedef struct SampleWords {
     TmStrings spellings; /* in UTF-8, and cut if they are unspaced */
 } SampleWords;
 
-/* The texts share `budget` tokens equally. */
+/* The texts share `budget` tokens equally. Punctuation is free. */
 SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *sample,
                         uint32 budget);
 

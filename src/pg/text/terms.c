@@ -6,6 +6,7 @@
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
 
+#include "core/text/ascii.h"
 #include "core/text/fold.h"
 #include "core/text/words.h"
 #include "pg/runtime/core.h"
@@ -30,7 +31,7 @@ static WordType type_of(TmString word)
 {
     WordType type = ASCII_WORD;
     for (size_t i = 0; i < word.length; i++) {
-        if (word.bytes[i] >= '0' && word.bytes[i] <= '9')
+        if (tm_is_ascii_digit(word.bytes[i]))
             return WORD_WITH_DIGITS;
         if (IS_HIGHBIT_SET(word.bytes[i]))
             type = OTHER_WORD;

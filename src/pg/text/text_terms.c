@@ -5,7 +5,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "core/text/words.h"
+#include "core/text/counts.h"
 #include "pg/runtime/core.h"
 #include "pg/text/encoding.h"
 #include "pg/text/lexicon.h"
@@ -70,7 +70,7 @@ Datum text_terms(PG_FUNCTION_ARGS)
     TextArray terms = text_array_start();
     for (uint32 token = 0; token < tokens.count; token++) {
         CHECK_FOR_INTERRUPTS();
-        if (!tm_is_spelling(tokens.kinds[token]))
+        if (!tm_is_counted(tokens.kinds[token]))
             continue;
         int32 spelling = lexicon_spelling(lexicon, token_in(body.bytes, &tokens, token));
         Meaning meaning = lexicon_meaning(lexicon, spelling, 0);

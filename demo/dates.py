@@ -1,7 +1,8 @@
 """Times as spreadsheets write them. A column is read in the one order that fits all of it."""
 
 import re
-from datetime import datetime, timedelta, timezone
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta, timezone
 
 from demo.corpus import InputError
 
@@ -18,6 +19,18 @@ TIME = re.compile(
         \s* (?: z | utc | gmt | (?P<sign>[-+]) (?P<hours>\d\d) :? (?P<minutes>\d\d)? )? )?""",
     re.VERBOSE | re.IGNORECASE,
 )
+
+UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Times as plain numbers, by what they count: the form of recent ones, the start and the unit.
+COUNTS = {
+    "a spreadsheet's day numbers": (
+        r"[2-5]\d{4}([.,]\d+)?",
+        datetime(1899, 12, 30, tzinfo=UTC),
+        timedelta(days=1),
+    ),
+    "seconds since 1970": (r"[12]\d{9}([.,]\d+)?", UNIX_EPOCH, timedelta(seconds=1)),
+    "milliseconds since 1970": (r"[12]\d{12}", UNIX_EPOCH, timedelta(milliseconds=1)),
+}
 
 
 def is_missing(value: str) -> bool:
@@ -62,11 +75,27 @@ def holds_times(values: list[str]) -> bool:
     return times > len(present) / 2
 
 
+def counted_in(values: Iterable[str]) -> str | None:
+    """What the values count, if they could all be times written as numbers."""
+    present = [value for value in values if not is_missing(value)]
+    for name, (form, _, _) in COUNTS.items():
+        if present and all(re.fullmatch(form, value) for value in present):
+            return name
+    return None
+
+
+def counted_time(value: str, count: str) -> datetime:
+    _, start, unit = COUNTS[count]
+    return start + timedelta(seconds=round((unit * float(value.replace(",", "."))).total_seconds()))
+
+
 def read_times(values: dict[int, str], order: str | None) -> tuple[dict[int, datetime], str]:
     """The times of the values, which are keyed by line, and the order that they are in."""
     if order and order not in ORDERS:
         raise InputError(f"DATE_ORDER={order} is unknown. Choose from {', '.join(ORDERS)}.")
     values = {line: value for line, value in values.items() if not is_missing(value)}
+    if count := counted_in(values.values()):
+        return {line: counted_time(value, count) for line, value in values.items()}, count
     readings: dict[str, dict[int, datetime]] = {each: {} for each in ([order] if order else ORDERS)}
     for line, value in values.items():
         for each in list(readings):

@@ -130,5 +130,5 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
     if not encoding and not chosen.startswith("utf"):
         example = re.findall(r"\w*[^\x00-\x7f]\w*", text)[0][:30]
         notes.append(f'Encoding: {chosen}, a guess. If "{example}" is garbled, set ENCODING.')
-    # PostgreSQL's text cannot hold NUL.
-    return text.replace("\0", " ")
+    # A terminal's color code would stick to the next word, and PostgreSQL's text cannot hold NUL.
+    return re.sub(r"\x1b\[[0-9;]*m", "", text).replace("\0", " ")

@@ -7,12 +7,16 @@ from datetime import datetime
 from pathlib import Path
 
 from demo.corpus import Corpus, Document, InputError
-from demo.dates import holds_times, read_times
+from demo.dates import counted_in, holds_times, read_times
 from demo.decoding import read_text
 from demo.table import SAMPLE_ROWS, TEXT_NAMES, Table, read_table
 
 TITLE_NAME = re.compile(r"title|subject|headline", re.IGNORECASE)
 ID_NAME = re.compile(r"(?i:(.*[ _-])?(id|uuid|key)|no\.?|number|#)|.*[a-z]I[dD]")
+TIME_NAME = re.compile(
+    r"(.*[ _-])?(date|time|datetime|timestamp|day|at|created|opened|published|sent)([ _-].*)?",
+    re.IGNORECASE,
+)
 MAX_ID_LENGTH = 200
 
 
@@ -99,8 +103,9 @@ def read_ids(table: Table, wanted: str | None, notes: list[str]) -> list[int] | 
             continue
         notes.append(f'Id: column "{table.names[index]}" (see ID_COLUMN).')
         ids = table.column(index)
-        integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value) for value in ids)
-        return [int(value) for value in ids] if integers else ids
+        integers = all(re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(\.0)?", value) for value in ids)
+        numbers = [int(value.removesuffix(".0")) for value in ids] if integers else []
+        return numbers if len(set(numbers)) == len(ids) else ids
     if wanted and fault:
         raise InputError(f"{fault}. Choose another column, or number the rows: ID_COLUMN=none.")
     notes.append(f"Id: the rows are numbered{f', since {fault}' if fault else ''} (see ID_COLUMN).")
@@ -114,6 +119,9 @@ def read_time_column(table: Table, options: Options, notes: list[str]) -> dict[i
         index = find_column(table, options.time_column)
     else:
         dated = [i for i in range(len(table.names)) if holds_times(table.column(i)[:SAMPLE_ROWS])]
+        # Only its name tells a column of times from one of other numbers.
+        named = [i for i, name in enumerate(table.names) if TIME_NAME.fullmatch(name)]
+        dated += [i for i in named if counted_in(table.column(i))]
         if not dated:
             notes.append("Time: no column holds dates (see TIME_COLUMN).")
             return {}

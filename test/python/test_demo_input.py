@@ -52,6 +52,8 @@ SAME_TABLE = {
     "empty columns": saved([["", *row, ""] for row in (HEADER, *ROWS)]),
     "repeated header": saved([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "other names": saved([["Ticket ID", "When", "What happened"], *ROWS]),
+    "ids with a point": saved([HEADER, *([f"{id_}.0", *rest] for id_, *rest in ROWS)]),
+    "color codes": saved().replace("refund", "\x1b[1;32mrefund\x1b[0m"),
     "CRLF": saved().replace("\n", "\r\n"),
     "CR": saved().replace("\n", "\r"),
     "gzip": gzip.compress(saved().encode(), mtime=0),
@@ -107,6 +109,12 @@ def test_ids_that_are_not_plain_integers_stay_text(read):
     assert [d.id for d in read("id,body\n007,one\n7,two\n").documents] == ["007", "7"]
 
 
+def test_numbers_are_times_only_by_name_or_on_request(read):
+    content = "price,body\n45352,some text\n"
+    assert read(content).documents[0].time is None
+    assert read(content, time_column="price").documents[0].time == DOCUMENTS[0].time
+
+
 def test_a_huge_field(read):
     body = "word, " * 500_000 + "end"
     assert read(saved([["id", "body"], [1, body]])).documents == [Document(1, body)]
@@ -130,6 +138,9 @@ def test_text_columns(read):
         (["2024-02-01T10:00:30.5+02:00"], None, "2024-02-01T08:00:30Z"),
         (["Thu, 1 Feb 2024 10:00:00 -0130"], None, "2024-02-01T11:30Z"),
         (["February 1st, 2024"], None, "2024-02-01T00:00Z"),
+        (["45352.385417", "45353"], None, "2024-03-01T09:15Z"),
+        (["1700000000", ""], None, "2023-11-14T22:13:20Z"),
+        (["1700000000000"], None, "2023-11-14T22:13:20Z"),
     ],
 )
 def test_dates(read, values, order, first):

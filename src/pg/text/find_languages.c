@@ -16,8 +16,13 @@
 /* A text is clearly in a language whose common words are this much more of its words. */
 #define CLEAR_SHARE 0.1
 #define CLEAR_WORDS 2
-/* A further language needs this share of the texts. */
+/* A language needs this share of the texts, and more words in them than chance would give. */
 #define MIN_SHARE 0.01
+#define MIN_WORDS 6
+/* In a tiny sample this share of the texts will do instead. */
+#define TELLING_SHARE 0.25
+/* A sample is of titles or keywords if fewer of its texts have common words. */
+#define PROSE_SHARE 0.2
 
 typedef struct TextEvidence {
     int64 uses[MAX_LANGUAGES]; /* of each candidate's common words */
@@ -68,18 +73,20 @@ static int64 lead_in(const int64 *counts, int candidate, int chosen)
 /* The common words that a candidate would add, or 0 if too few texts are clearly in it. */
 static int64 gain_of(const Survey *survey, int candidate)
 {
-    int64 gain = 0;
+    int64 gain = 0, words = 0;
     int32 clear_texts = 0;
     for (const TextEvidence *text = survey->texts; text < survey->texts + survey->text_count;
          text++) {
         int64 lead = lead_in(text->uses, candidate, text->language);
-        if ((double)lead >= CLEAR_SHARE * (double)text->words &&
-            lead_in(text->distinct, candidate, text->language) >= CLEAR_WORDS) {
+        int64 distinct_lead = lead_in(text->distinct, candidate, text->language);
+        if ((double)lead >= CLEAR_SHARE * (double)text->words && distinct_lead >= CLEAR_WORDS) {
             gain += lead;
+            words += distinct_lead;
             clear_texts++;
         }
     }
-    return clear_texts >= MIN_SHARE * survey->text_count ? gain : 0;
+    double share = words >= MIN_WORDS ? MIN_SHARE : TELLING_SHARE;
+    return clear_texts >= share * survey->text_count ? gain : 0;
 }
 
 /* -1 if no candidate is worth adding. */
@@ -111,13 +118,32 @@ static List *commonest_first(const Survey *survey)
     return names;
 }
 
-/* Titles and keywords have no common words. Those in plain ASCII are most often English. */
-static char *language_without_evidence(const TmStrings *spellings)
+static bool is_prose(const Survey *survey)
+{
+    int32 with_words = 0, explained = 0;
+    for (int32 text = 0; text < survey->text_count; text++) {
+        with_words += survey->texts[text].words > 0;
+        explained += survey->texts[text].language >= 0;
+    }
+    return explained > PROSE_SHARE * with_words;
+}
+
+static bool is_nearly_ascii(const TmStrings *spellings)
 {
     int64 foreign = 0;
     for (int32 i = 0; i < spellings->count; i++)
         foreign += !is_ascii(tm_string_at(spellings, i));
-    return pstrdup(foreign * 20 <= spellings->count ? "english" : "simple");
+    return foreign * 20 <= spellings->count;
+}
+
+/* Titles and keywords in plain ASCII are most often English. */
+static List *with_english_first(List *names)
+{
+    ListCell *cell;
+    foreach (cell, names)
+        if (strcmp(lfirst(cell), "english") == 0)
+            names = foreach_delete_current(names, cell);
+    return lcons(pstrdup("english"), names);
 }
 
 /* A dictionary cannot be loaded if its stop words do not fit the database's encoding. */
@@ -141,8 +167,10 @@ List *find_languages(const ReadingRules *rules, const TmStrings *sample)
     for (int found = 0; found < MAX_FOUND && choose_next(&survey) >= 0; found++)
         CHECK_FOR_INTERRUPTS();
     List *names = commonest_first(&survey);
-    if (names == NIL)
-        names = list_make1(language_without_evidence(&words.spellings));
+    if (!is_prose(&survey) && is_nearly_ascii(&words.spellings))
+        names = with_english_first(names);
+    else if (names == NIL)
+        names = list_make1(pstrdup("simple"));
     tm_scope_destroy(scope);
     return names;
 }

@@ -1,4 +1,4 @@
-/* The rules of docs/tokens.md, applied one character at a time and with no care for speed. */
+/* The rules of docs/text.md, applied one character at a time and with no care for speed. */
 #ifndef TEST_HARNESS_REFERENCE_TOKENIZER_H
 #define TEST_HARNESS_REFERENCE_TOKENIZER_H
 

@@ -1,5 +1,5 @@
 /*
- * The token rules of docs/tokens.md, for the CPU and the GPU.
+ * The token rules of docs/text.md, for the CPU and the GPU.
  *
  * A word's edges follow from the classes of neighboring characters. Patterns then join words into
  * e-mail addresses, URLs and initialisms. No rule looks behind its token's start or past a blank,

@@ -43,5 +43,5 @@ build/libtextmine.a: $(PORTABLE_OBJS)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) crs $@ $^
 
-include $(sort $(wildcard make/*.mk))
+include $(addprefix make/,configuration.mk cuda.mk service.mk test-programs.mk tasks.mk)
 -include $(OBJS:.o=.d)

@@ -26,3 +26,4 @@ uninstall-service:
 endif
 
 -include $(SERVICE_OBJS:.o=.d)
+$(SERVICE_OBJS): $(CONFIGURATION)

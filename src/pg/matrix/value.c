@@ -6,6 +6,7 @@
 #include "utils/memutils.h"
 
 #include "pg/matrix/value.h"
+#include "pg/runtime/compat.h"
 #include "pg/runtime/core.h"
 
 /* Leaves room for the header of a tuple or message around the value. */

@@ -1,0 +1,13 @@
+/* The differences between PostgreSQL versions. The code is written for the newest. */
+#ifndef PG_RUNTIME_COMPAT_H
+#define PG_RUNTIME_COMPAT_H
+
+#if PG_VERSION_NUM < 150000
+#error "pg_textmine needs PostgreSQL 15 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#endif

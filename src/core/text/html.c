@@ -164,9 +164,7 @@ static TmStatus look_for_markup(TmScope *scope, TmString text, bool *is_markup)
         Tag tag = tag_at(text);
         const Element *element = tag.length > 0 ? tag.element : NULL;
         if (tm_starts_with(text, "<!doctype") || tm_starts_with(text, "<!--") ||
-            tm_starts_with(text, "<?xml"))
-            hints += 2;
-        else if (element != NULL && (tag.is_end || tag.is_empty))
+            tm_starts_with(text, "<?xml") || (element != NULL && (tag.is_end || tag.is_empty)))
             hints += 2;
         else if (element != NULL && tag.has_attributes)
             hints += text.bytes[tag.length - 1] == '>' || element->role != INLINE ? 2 : 0;

@@ -80,7 +80,7 @@ TmStatus tm_cut_words(TmScope *scope, TmString run, TmCutWords *words)
 
         /* The window's edge may have split a word, so those near it are cut again. */
         const char *trusted_end = run.bytes + start + WINDOW_BYTES * 15 / 16;
-        while (words->items[words->count - 1].bytes > trusted_end)
+        while (words->count > 0 && words->items[words->count - 1].bytes > trusted_end)
             end = (int32_t)(words->items[--words->count].bytes - run.bytes);
         start = end;
     }

@@ -23,9 +23,9 @@ typedef struct Lexicon Lexicon;
 
 /*
  * Lives in the current memory context and in `scope`. It numbers terms by adding to `terms`. The
- * lists are those of ReadingRules.
+ * lists are the languages and stop words of ReadingRules.
  */
-Lexicon *lexicon_create(TmScope *scope, List *languages, List *stop_words, TmStringSet *terms);
+Lexicon *lexicon_create(TmScope *scope, List *names, List *stop_words, TmStringSet *terms);
 
 /* The number of a UTF-8 spelling, which holds until lexicon_trim. */
 int32 lexicon_spelling(Lexicon *lexicon, TmString spelling);

@@ -2,9 +2,8 @@
  * Runs are sorted by id, which groups them into documents. One pass over the documents counts
  * their distinct terms, which fixes where every row goes; a second writes the rows.
  *
- * A row without repeats is put in order by marking its columns in a bitmap and reading them back,
- * which is faster than sorting. Any other row is sorted by column and value, so that repeats are
- * added from the smallest up and their sum does not depend on the order in which they came.
+ * A row is sorted by column and value, so that repeats are added from the smallest up and their
+ * sum does not depend on the order in which they came.
  */
 #include "core/matrix/assembly.h"
 
@@ -17,15 +16,14 @@
 
 #define DOCUMENTS_PER_TASK 128
 #define CELLS_PER_THREAD 200000
-#define WORD_BITS 64
+#define BUCKETS_PER_KEY 2
+#define MAX_BUCKETS 8192
+#define MAX_KEYS_IN_BUCKET 32
 
 /* What one thread works in. */
 typedef struct Workspace {
     int32_t *last_documents; /* for each term, the last document that had it, plus one */
-    uint64_t *column_marks;  /* a bit for each column; all clear between rows */
-    uint64_t *word_marks;    /* a bit for each word of column_marks */
-    float *column_values;
-    TM_LIST(uint64_t) keys;
+    TM_LIST(uint64_t) keys;  /* of one row's cells: a column above the bits of a value */
 } Workspace;
 
 struct TmAssembly {
@@ -36,7 +34,6 @@ struct TmAssembly {
     int32_t *run_order;
     int32_t *first_runs; /* for each document and one more, a place in run_order */
     int64_t *starts;
-    bool *has_repeats;
     int32_t *columns; /* of each of the builder's terms */
     Workspace *workspaces;
     const TmMatrix *matrix;
@@ -85,8 +82,10 @@ static TmStatus run_task(void *work, int64_t task, int member)
 {
     const Pass *pass = work;
     int64_t end = TM_MIN((task + 1) * DOCUMENTS_PER_TASK, pass->assembly->documents);
-    for (int64_t document = task * DOCUMENTS_PER_TASK; document < end; document++)
+    for (int64_t document = task * DOCUMENTS_PER_TASK; document < end; document++) {
+        TM_TRY(tm_check_stop(pass->assembly->scope));
         TM_TRY(pass->step(pass->assembly, &pass->assembly->workspaces[member], (int32_t)document));
+    }
     return TM_OK;
 }
 
@@ -122,10 +121,14 @@ static TmStatus group_runs(TmAssembly *assembly)
 /* Leaves the length of the document's row in starts[document + 1]. */
 static TmStatus measure_row(const TmAssembly *assembly, Workspace *space, int32_t document)
 {
+    if (assembly->repeats == TM_KEEP_REPEATS) {
+        assembly->starts[document + 1] = (int64_t)gathered_cells(assembly, document);
+        return TM_OK;
+    }
     if (space->last_documents == NULL)
         TM_TRY(TM_NEW_ZEROED(assembly->scope, space->last_documents, term_count(assembly)));
     int32_t *last_documents = space->last_documents;
-    int64_t distinct = 0, all = (int64_t)gathered_cells(assembly, document);
+    int64_t distinct = 0;
     for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++) {
         Cells cells = cells_of_run(assembly, i);
         for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++) {
@@ -133,8 +136,7 @@ static TmStatus measure_row(const TmAssembly *assembly, Workspace *space, int32_
             last_documents[cell->term] = document + 1;
         }
     }
-    assembly->has_repeats[document] = distinct < all;
-    assembly->starts[document + 1] = assembly->repeats == TM_KEEP_REPEATS ? all : distinct;
+    assembly->starts[document + 1] = distinct;
     return TM_OK;
 }
 
@@ -147,7 +149,6 @@ TmStatus tm_assembly_plan(TmScope *scope, const TmBuilder *builder, TmRepeats re
     TM_TRY(group_runs(assembly));
     TM_TRY(TM_NEW_ZEROED(scope, assembly->workspaces, tm_scope_threads(scope)));
     TM_TRY(TM_NEW_ZEROED(scope, assembly->starts, (size_t)assembly->documents + 1));
-    TM_TRY(TM_NEW(scope, assembly->has_repeats, assembly->documents));
     TM_TRY(for_each_document(assembly, measure_row));
     for (int32_t document = 0; document < assembly->documents; document++)
         assembly->starts[document + 1] += assembly->starts[document];
@@ -175,75 +176,63 @@ static TmStatus write_terms(TmAssembly *assembly, const TmStrings *sorted)
     return TM_OK;
 }
 
-static void mark_columns(const TmAssembly *assembly, const Workspace *space, Cells cells)
-{
-    for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++) {
-        uint32_t column = (uint32_t)assembly->columns[cell->term], word = column / WORD_BITS;
-        space->column_values[column] = cell->value;
-        space->column_marks[word] |= UINT64_C(1) << (column % WORD_BITS);
-        space->word_marks[word / WORD_BITS] |= UINT64_C(1) << (word % WORD_BITS);
-    }
-}
-
-/* Clears the lowest mark of a word that has one, and returns its place in the bitmap. */
-static size_t take_mark(uint64_t *marks, size_t word)
-{
-    size_t place = word * WORD_BITS + (size_t)__builtin_ctzll(marks[word]);
-    marks[word] &= marks[word] - 1;
-    return place;
-}
-
-static TmStatus write_distinct_cells(const TmAssembly *assembly, Workspace *space, int32_t document)
-{
-    if (space->column_values == NULL) {
-        size_t words = term_count(assembly) / WORD_BITS + 1;
-        TM_TRY(TM_NEW_ZEROED(assembly->scope, space->column_marks, words));
-        TM_TRY(TM_NEW_ZEROED(assembly->scope, space->word_marks, words / WORD_BITS + 1));
-        TM_TRY(TM_NEW(assembly->scope, space->column_values, term_count(assembly)));
-    }
-    for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++)
-        mark_columns(assembly, space, cells_of_run(assembly, i));
-
-    const TmCsr *cells = &assembly->matrix->cells;
-    int64_t cell = assembly->starts[document], end = assembly->starts[document + 1];
-    for (size_t top = 0; cell < end; top++) {
-        while (space->word_marks[top] != 0) {
-            size_t word = take_mark(space->word_marks, top);
-            do {
-                size_t column = take_mark(space->column_marks, word);
-                cells->indices[cell] = (int32_t)column;
-                cells->values[cell++] = space->column_values[column];
-            } while (space->column_marks[word] != 0);
-        }
-    }
-    return TM_OK;
-}
-
 /* Positive floats are in the order of their bits. */
 typedef union Value {
     float real;
     uint32_t bits;
 } Value;
 
-/* A key is a column above the bits of a value. */
-static TmStatus sort_cells(const TmAssembly *assembly, Workspace *space, int32_t document)
+/* Returns whether the keys are in order already, as those from another matrix are. */
+static bool make_keys(const TmAssembly *assembly, int32_t document, uint64_t *keys)
 {
-    space->keys.count = gathered_cells(assembly, document);
-    TM_TRY(TM_RESERVE(assembly->scope, space->keys, space->keys.count));
-    uint64_t *key = space->keys.items;
+    uint64_t last = 0;
+    bool rising = true;
     for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++) {
         Cells cells = cells_of_run(assembly, i);
-        for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++)
-            *key++ = (uint64_t)assembly->columns[cell->term] << 32 | (Value){cell->value}.bits;
+        for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++) {
+            uint64_t key =
+                (uint64_t)assembly->columns[cell->term] << 32 | (Value){cell->value}.bits;
+            rising &= last <= key;
+            *keys++ = last = key;
+        }
     }
-    return tm_sort(assembly->scope, space->keys.items, NULL, space->keys.count);
+    return rising;
 }
 
-static TmStatus write_repeated_cells(const TmAssembly *assembly, Workspace *space, int32_t document)
+/*
+ * A text's columns are spread about evenly, so dealing its keys into buckets all but sorts them.
+ * Returns false, and leaves the keys to a general sort, if they crowd into one bucket.
+ */
+static bool sort_spread_keys(const uint64_t *keys, size_t count, size_t columns, uint64_t *sorted)
 {
-    TM_TRY(sort_cells(assembly, space, document));
+    size_t buckets = TM_MIN(count * BUCKETS_PER_KEY, MAX_BUCKETS);
+    uint64_t scale = (buckets << 32) / columns;
+    uint32_t places[MAX_BUCKETS];
+    memset(places, 0, buckets * sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        if (++places[(keys[i] >> 32) * scale >> 32] > MAX_KEYS_IN_BUCKET)
+            return false;
+    for (uint32_t bucket = 0, total = 0; bucket < buckets; bucket++) {
+        total += places[bucket];
+        places[bucket] = total;
+    }
+    for (size_t i = 0; i < count; i++)
+        sorted[--places[(keys[i] >> 32) * scale >> 32]] = keys[i];
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = sorted[i];
+        size_t place = i;
+        for (; place > 0 && sorted[place - 1] > key; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = key;
+    }
+    return true;
+}
+
+static TmStatus write_cells(const TmAssembly *assembly, int32_t document, const uint64_t *key,
+                            size_t count)
+{
     const TmCsr *cells = &assembly->matrix->cells;
-    const uint64_t *key = space->keys.items, *end = key + space->keys.count;
+    const uint64_t *end = key + count;
     for (int64_t cell = assembly->starts[document]; key < end; cell++) {
         uint64_t column = *key >> 32;
         double sum = 0;
@@ -264,8 +253,18 @@ static TmStatus write_repeated_cells(const TmAssembly *assembly, Workspace *spac
 static TmStatus write_row(const TmAssembly *assembly, Workspace *space, int32_t document)
 {
     assembly->matrix->doc_ids[document] = doc_id_of(assembly, document);
-    return assembly->has_repeats[document] ? write_repeated_cells(assembly, space, document)
-                                           : write_distinct_cells(assembly, space, document);
+    size_t count = gathered_cells(assembly, document);
+    if (count == 0)
+        return TM_OK;
+    bool is_short = count <= MAX_BUCKETS;
+    TM_TRY(TM_RESERVE(assembly->scope, space->keys, is_short ? 2 * count : count));
+    uint64_t *keys = space->keys.items;
+    if (make_keys(assembly, document, keys))
+        return write_cells(assembly, document, keys, count);
+    if (is_short && sort_spread_keys(keys, count, term_count(assembly), keys + count))
+        return write_cells(assembly, document, keys + count, count);
+    TM_TRY(tm_sort(assembly->scope, keys, NULL, count));
+    return write_cells(assembly, document, keys, count);
 }
 
 TmStatus tm_assembly_write(TmAssembly *assembly, const TmMatrix *matrix)

@@ -80,3 +80,24 @@ TEST(string_set_numbers_and_orders_its_strings)
         CHECK(tm_string_compare(tm_string_at(strings, order[i - 1]),
                                 tm_string_at(strings, order[i])) < 0);
 }
+
+TEST(strings_with_long_ties_copies_and_zero_bytes_are_ordered)
+{
+    TmStringList list;
+    CHECK_OK(tm_string_list_init(scope, &list));
+    for (size_t i = 0; i < 20000; i++) {
+        char bytes[40] = {0};
+        bytes[i % 37] = (char)(i % 3 * 127);
+        CHECK_OK(tm_string_list_append(&list, (TmString){bytes, i % 41}));
+    }
+    int32_t *order;
+    bool *is_listed;
+    CHECK_OK(tm_strings_order(scope, &list.strings, &order));
+    CHECK_OK(TM_NEW_ZEROED(scope, is_listed, list.strings.count));
+    for (int32_t i = 0; i < list.strings.count; i++) {
+        CHECK(!is_listed[order[i]]);
+        is_listed[order[i]] = true;
+        CHECK(i == 0 || tm_string_compare(tm_string_at(&list.strings, order[i - 1]),
+                                          tm_string_at(&list.strings, order[i])) <= 0);
+    }
+}

@@ -6,6 +6,10 @@
 #include "core/base/hash.h"
 #include "core/base/sort.h"
 
+#define PREFIX_BYTES sizeof(uint64_t)
+/* qsort cannot be stopped, so it only gets what it sorts at once. */
+#define MAX_COMPARED_STRINGS 256
+
 int tm_string_compare(TmString a, TmString b)
 {
     size_t common = TM_MIN(a.length, b.length);
@@ -13,10 +17,10 @@ int tm_string_compare(TmString a, TmString b)
     return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
-static uint64_t leading_bytes(TmString string)
+static uint64_t bytes_from(TmString string, size_t depth)
 {
     uint64_t prefix = 0;
-    for (size_t i = 0; i < sizeof prefix; i++)
+    for (size_t i = depth; i < depth + PREFIX_BYTES; i++)
         prefix = prefix << 8 | (i < string.length ? (unsigned char)string.bytes[i] : 0U);
     return prefix;
 }
@@ -27,27 +31,57 @@ static int compare_numbered(const void *a, const void *b, void *strings)
                              tm_string_at(strings, *(const int32_t *)b));
 }
 
+/* A stretch of the order whose strings agree in their first `depth` bytes. */
+typedef struct Tie {
+    int32_t *order;
+    size_t count;
+    size_t depth;
+} Tie;
+
+typedef TM_LIST(Tie) Ties;
+
+/* Sorts by the next bytes, or by length once no string has any, and lists the ties that remain. */
+static TmStatus break_tie(TmScope *scope, const TmStrings *strings, Tie tie, uint64_t *keys,
+                          Ties *ties)
+{
+    bool have_ended = true;
+    for (size_t i = 0; i < tie.count; i++) {
+        TmString string = tm_string_at(strings, tie.order[i]);
+        keys[i] = bytes_from(string, tie.depth);
+        have_ended &= string.length <= tie.depth;
+    }
+    for (size_t i = 0; have_ended && i < tie.count; i++)
+        keys[i] = tm_string_at(strings, tie.order[i]).length;
+    TM_TRY(tm_sort(scope, keys, tie.order, tie.count));
+
+    for (size_t first = 0, end; !have_ended && first < tie.count; first = end) {
+        for (end = first + 1; end < tie.count && keys[end] == keys[first];)
+            end++;
+        Tie remaining = {tie.order + first, end - first, tie.depth + PREFIX_BYTES};
+        if (remaining.count > 1)
+            TM_TRY(TM_APPEND(scope, *ties, remaining));
+    }
+    return TM_OK;
+}
+
 TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **result)
 {
     TM_SCRATCH(scratch, scope);
-    uint64_t *prefixes;
+    uint64_t *keys;
     int32_t *order;
-    TM_TRY(TM_NEW(scratch, prefixes, strings->count));
+    Ties ties = {0};
+    TM_TRY(TM_NEW(scratch, keys, strings->count));
     TM_TRY(TM_NEW(scope, order, strings->count));
-    for (int32_t i = 0; i < strings->count; i++) {
-        prefixes[i] = leading_bytes(tm_string_at(strings, i));
+    for (int32_t i = 0; i < strings->count; i++)
         order[i] = i;
-    }
-    TM_TRY(tm_sort(scratch, prefixes, order, (size_t)strings->count));
-
-    for (int32_t first = 0, end; first < strings->count; first = end) {
-        for (end = first + 1; end < strings->count && prefixes[end] == prefixes[first];)
-            end++;
-        if (end - first > 1) {
-            TM_TRY(tm_check_stop(scope));
-            qsort_r(order + first, (size_t)(end - first), sizeof *order, compare_numbered,
-                    (void *)strings);
-        }
+    TM_TRY(TM_APPEND(scratch, ties, (Tie){order, (size_t)strings->count, 0}));
+    while (ties.count > 0) {
+        Tie tie = ties.items[--ties.count];
+        TM_TRY(tm_check_stop(scope));
+        if (tie.count > MAX_COMPARED_STRINGS)
+            TM_TRY(break_tie(scratch, strings, tie, keys, &ties));
+        else
+            qsort_r(tie.order, tie.count, sizeof *order, compare_numbered, (void *)strings);
     }
     *result = order;
     return TM_OK;

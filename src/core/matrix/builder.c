@@ -55,11 +55,7 @@ TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix)
     TM_SCRATCH(scratch, builder->scope);
     int32_t *numbers;
     TM_TRY(TM_NEW(scratch, numbers, matrix->terms.count));
-    for (int32_t term = 0; term < matrix->terms.count; term++) {
-        TM_TRY(tm_check_stop(scratch));
-        TM_TRY(
-            tm_string_set_add(&builder->terms, tm_string_at(&matrix->terms, term), &numbers[term]));
-    }
+    TM_TRY(tm_string_set_add_all(&builder->terms, &matrix->terms, numbers));
 
     TM_TRY(TM_RESERVE(builder->scope, builder->cells,
                       builder->cells.count + (size_t)tm_csr_cells(&matrix->cells)));

@@ -120,3 +120,10 @@ def test_damaged_storage(db, given):
     mutants = mutations(original, [0, 1, 2, 3, 97, 127, 128, 255], 1000)
     errors = (psycopg.errors.DataCorrupted, psycopg.errors.FeatureNotSupported)
     assert 0 < count_accepted(db, mutants, store, errors) < 500
+
+
+def test_numbers_are_read_and_printed_as_reals_are(db):
+    for number in ["007", "2e3", "1.0", "0.1", "999999", "1000000", "16777217", "4294967297"]:
+        real = scalar(db, "SELECT %s::real::text", number)
+        printed = scalar(db, "SELECT %s::csr_matrix", f'v1 {{"a"}} {{4294967297:{{0:{number}}}}}')
+        assert printed == f'v1 {{"a"}} {{4294967297:{{0:{real}}}}}'

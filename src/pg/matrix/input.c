@@ -17,6 +17,9 @@
 #include "pg/matrix/value.h"
 #include "pg/runtime/core.h"
 
+/* So many digits fit an int32. */
+#define PLAIN_DIGITS 9
+
 typedef struct Input {
     StringInfo source;
     int sqlstate;
@@ -90,12 +93,17 @@ static Datum read_matrix(StringInfo source, int sqlstate, void (*read)(Input *))
     return value;
 }
 
+static bool is_space(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
 /* The text that is left, from its first character that is not white space. */
-static const char *rest_of_text(Input *input)
+static inline const char *rest_of_text(Input *input)
 {
     StringInfo source = input->source;
-    while (source->data[source->cursor] != '\0' && strchr(" \t\r\n", source->data[source->cursor]))
-        source->cursor++;
+    for (; is_space(source->data[source->cursor]); source->cursor++)
+        CHECK_FOR_INTERRUPTS();
     return source->data + source->cursor;
 }
 
@@ -112,8 +120,26 @@ static void parse_symbol(Input *input, char symbol)
         require_input(input, false, psprintf("Expected '%c'.", symbol));
 }
 
+/* Nearly every number is a few digits before a separator, and the C library is slow to read it. */
+static bool skip_plain_number(Input *input, int32 *number)
+{
+    const char *digits = rest_of_text(input);
+    int length = 0;
+    int32 sum = 0;
+    for (; length < PLAIN_DIGITS && digits[length] >= '0' && digits[length] <= '9'; length++)
+        sum = sum * 10 + (digits[length] - '0');
+    if (length == 0 || (digits[length] != ':' && digits[length] != ',' && digits[length] != '}'))
+        return false;
+    input->source->cursor += length;
+    *number = sum;
+    return true;
+}
+
 static int64 parse_integer(Input *input)
 {
+    int32 plain;
+    if (skip_plain_number(input, &plain))
+        return plain;
     const char *start = rest_of_text(input);
     char *end;
     errno = 0;
@@ -125,6 +151,9 @@ static int64 parse_integer(Input *input)
 
 static float parse_real(Input *input)
 {
+    int32 plain;
+    if (skip_plain_number(input, &plain))
+        return (float)plain;
     const char *start = rest_of_text(input);
     char *end;
     float real = strtof(start, &end);
@@ -151,6 +180,7 @@ static void parse_term(Input *input)
     initStringInfo(&term);
     parse_symbol(input, '"');
     for (; source->data[source->cursor] != '"'; source->cursor++) {
+        CHECK_FOR_INTERRUPTS();
         source->cursor += source->data[source->cursor] == '\\';
         require_input(input, source->cursor < source->len, "A term has no closing quote.");
         appendStringInfoCharMacro(&term, source->data[source->cursor]);

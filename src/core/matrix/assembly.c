@@ -168,6 +168,7 @@ static TmStatus write_terms(TmAssembly *assembly, const TmStrings *sorted)
     TM_TRY(TM_NEW(assembly->scope, assembly->columns, terms->count));
     sorted->starts[0] = 0;
     for (int32_t column = 0; column < terms->count; column++) {
+        TM_TRY(tm_check_stop(assembly->scope));
         TmString term = tm_string_at(terms, order[column]);
         memcpy(sorted->bytes + sorted->starts[column], term.bytes, term.length);
         sorted->starts[column + 1] = sorted->starts[column] + (uint32_t)term.length;

@@ -26,10 +26,14 @@ TmStatus tm_csr_column_counts(TmScope *scope, const TmCsr *matrix, int32_t **res
 {
     int32_t *counts;
     TM_TRY(TM_NEW_ZEROED(scope, counts, matrix->columns));
-    for (int64_t cell = 0, end = tm_csr_cells(matrix); cell < end; cell++)
-        counts[matrix->indices[cell]]++;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        TmRow cells = tm_csr_row(matrix, row);
+        TM_TRY(tm_check_stop(scope));
+        for (int32_t i = 0; i < cells.length; i++)
+            counts[cells.indices[i]]++;
+    }
     *result = counts;
-    return tm_check_stop(scope);
+    return TM_OK;
 }
 
 TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed)

@@ -10,10 +10,14 @@ TmStatus tm_csr_column_totals(TmScope *scope, const TmCsr *matrix, double **resu
 {
     double *totals;
     TM_TRY(TM_NEW_ZEROED(scope, totals, matrix->columns));
-    for (int64_t cell = 0, end = tm_csr_cells(matrix); cell < end; cell++)
-        totals[matrix->indices[cell]] += matrix->values[cell];
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        TmRow cells = tm_csr_row(matrix, row);
+        TM_TRY(tm_check_stop(scope));
+        for (int32_t i = 0; i < cells.length; i++)
+            totals[cells.indices[i]] += cells.values[i];
+    }
     *result = totals;
-    return tm_check_stop(scope);
+    return TM_OK;
 }
 
 static TmStatus sort_by_falling_total(TmScope *scope, const TmCsr *cells, int32_t *columns,

@@ -6,6 +6,7 @@
 
 #include <float.h>
 
+#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/float.h"
 
@@ -101,9 +102,11 @@ Datum csr_agg_add_terms(PG_FUNCTION_ARGS)
     ArrayIterator elements = array_create_iterator(array, 0, NULL);
     Datum element;
     bool is_null;
-    while (array_iterate(elements, &element, &is_null))
+    while (array_iterate(elements, &element, &is_null)) {
+        CHECK_FOR_INTERRUPTS();
         if (!is_null)
             terms[count++] = string_of(element);
+    }
 
     Group *group = current_group(fcinfo);
     require_ok(group->builder.scope,

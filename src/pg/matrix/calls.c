@@ -2,12 +2,14 @@
 
 #include "access/htup_details.h"
 #include "funcapi.h"
+#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/float.h"
 
 #include "pg/matrix/calls.h"
 
 #define MAX_COLUMNS 8
+#define BYTES_PER_STEP ((size_t)16 << 20)
 
 Datum required_argument(FunctionCallInfo fcinfo, int number, const char *name)
 {
@@ -71,6 +73,14 @@ Datum single_row(FunctionCallInfo fcinfo, Datum *columns)
     return HeapTupleGetDatum(heap_form_tuple(result_description(fcinfo), columns, nulls));
 }
 
+void move_bytes(void *to, const void *from, size_t count)
+{
+    for (size_t done = 0; done < count; done += BYTES_PER_STEP) {
+        CHECK_FOR_INTERRUPTS();
+        memmove((char *)to + done, (const char *)from + done, Min(count - done, BYTES_PER_STEP));
+    }
+}
+
 Datum array_of_numbers(const void *numbers, int64 count, size_t size, Oid type)
 {
     if (count == 0)
@@ -81,6 +91,6 @@ Datum array_of_numbers(const void *numbers, int64 count, size_t size, Oid type)
     SET_VARSIZE(array, bytes);
     ARR_DIMS(array)[0] = (int)count;
     ARR_LBOUND(array)[0] = 1;
-    memcpy(ARR_DATA_PTR(array), numbers, (Size)count * size);
+    move_bytes(ARR_DATA_PTR(array), numbers, (Size)count * size);
     return PointerGetDatum(array);
 }

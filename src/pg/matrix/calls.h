@@ -20,6 +20,8 @@ typedef bool (*NextRow)(void *cursor, Datum *columns, bool *nulls);
 Datum stream_rows(FunctionCallInfo fcinfo, OpenRows open_rows, NextRow next_row);
 Datum single_row(FunctionCallInfo fcinfo, Datum *columns);
 
+/* Copies in steps that a cancel can end. Where the two overlap, `to` must come first. */
+void move_bytes(void *to, const void *from, size_t count);
 /* A one-dimensional array of `count` integers or reals of `size` bytes each. */
 Datum array_of_numbers(const void *numbers, int64 count, size_t size, Oid type);
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/float.h"
 
@@ -81,9 +82,11 @@ static void read_start(FunctionCallInfo fcinfo, TmScope *scope, TmFactorizeReque
     request->start_w = start_argument(fcinfo, START_W, "start_w", request->sparse.rows, topics);
     const float *h = start_argument(fcinfo, START_H, "start_h", topics, terms);
     require_ok(scope, TM_NEW(scope, request->start_h, (int64)terms * topics));
-    for (int64 term = 0; term < terms; term++)
+    for (int64 term = 0; term < terms; term++) {
+        CHECK_FOR_INTERRUPTS();
         for (int64 topic = 0; topic < topics; topic++)
             request->start_h[term * topics + topic] = h[topic * terms + term];
+    }
 }
 
 static void require_values(const TmCsr *cells)
@@ -108,9 +111,11 @@ static void make_dense(TmScope *scope, TmFactorizeRequest *request)
 {
     TmCsr cells = request->sparse;
     require_ok(scope, TM_NEW_ZEROED(scope, request->dense, (int64)cells.rows * cells.columns));
-    for (int64 row = 0; row < cells.rows; row++)
+    for (int64 row = 0; row < cells.rows; row++) {
+        CHECK_FOR_INTERRUPTS();
         for (int64 cell = cells.starts[row]; cell < cells.starts[row + 1]; cell++)
             request->dense[row * cells.columns + cells.indices[cell]] = cells.values[cell];
+    }
     request->sparse = (TmCsr){.rows = cells.rows, .columns = cells.columns};
 }
 

@@ -21,7 +21,7 @@ Datum csr_prune(PG_FUNCTION_ARGS)
     TmScope *scope = scope_in(CurrentMemoryContext);
     TmMatrix matrix = copy_csr_matrix(PG_GETARG_DATUM(0));
     require_ok(scope, tm_matrix_prune(scope, &matrix, &pruning));
-    return pack_csr_matrix(&matrix);
+    return repack_csr_matrix(&matrix);
 }
 
 static double *inverse_document_frequencies(TmScope *scope, const TmCsr *cells, bool smooth)
@@ -46,5 +46,5 @@ Datum csr_tfidf(PG_FUNCTION_ARGS)
         .unit_length = PG_GETARG_BOOL(3),
     };
     require_ok(scope, tm_csr_weigh(scope, &matrix.cells, &weighting));
-    return pack_csr_matrix(&matrix);
+    return repack_csr_matrix(&matrix);
 }

@@ -5,6 +5,7 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
+#include "pg/matrix/calls.h"
 #include "pg/matrix/value.h"
 #include "pg/runtime/compat.h"
 #include "pg/runtime/core.h"
@@ -56,17 +57,14 @@ void require_value_size(uint64 bytes, const char *form)
                         "textmine.create_model, which has no such limit."));
 }
 
-static Header *allocate_value(TmShape shape)
+static Header *write_header(Header *header, TmShape shape)
 {
-    uint64 size = value_size(shape);
-    require_value_size(size, "stored form");
-    Header *header = palloc(size);
     *header = (Header){.version = CSR_MATRIX_VERSION,
                        .documents = (uint32)shape.documents,
                        .terms = (uint32)shape.terms,
                        .cells = (uint32)shape.cells,
                        .term_bytes = (uint32)shape.term_bytes};
-    SET_VARSIZE(header, size);
+    SET_VARSIZE(header, value_size(shape));
     return header;
 }
 
@@ -76,7 +74,8 @@ Datum assemble_csr_matrix(const TmBuilder *builder, TmRepeats repeats)
     TmAssembly *assembly;
     TmShape shape;
     require_ok(scratch, tm_assembly_plan(scratch, builder, repeats, &assembly, &shape));
-    Header *header = allocate_value(shape);
+    require_value_size(value_size(shape), "stored form");
+    Header *header = write_header(palloc(value_size(shape)), shape);
     TmMatrix matrix = arrays_of(header);
     require_ok(scratch, tm_assembly_write(assembly, &matrix));
     tm_scope_destroy(scratch);
@@ -96,17 +95,13 @@ Datum make_csr_matrix(TmScope *scope, const int64 *doc_ids, const TmStrings *ter
     return value;
 }
 
-Datum pack_csr_matrix(const TmMatrix *canonical)
+Datum repack_csr_matrix(const TmMatrix *copy)
 {
-    TmShape shape = tm_matrix_shape(canonical);
-    Header *header = allocate_value(shape);
+    Header *header = write_header((Header *)copy->doc_ids - 1, tm_matrix_shape(copy));
     TmMatrix packed = arrays_of(header);
-    memcpy(packed.doc_ids, canonical->doc_ids, sizeof(int64) * header->documents);
-    memcpy(packed.cells.starts, canonical->cells.starts, sizeof(int64) * (header->documents + 1));
-    memcpy(packed.cells.indices, canonical->cells.indices, sizeof(int32) * header->cells);
-    memcpy(packed.cells.values, canonical->cells.values, sizeof(float) * header->cells);
-    memcpy(packed.terms.starts, canonical->terms.starts, sizeof(uint32) * (header->terms + 1));
-    memcpy(packed.terms.bytes, canonical->terms.bytes, header->term_bytes);
+    move_bytes(packed.cells.values, copy->cells.values, sizeof(float) * header->cells);
+    move_bytes(packed.terms.starts, copy->terms.starts, sizeof(uint32) * (header->terms + 1));
+    move_bytes(packed.terms.bytes, copy->terms.bytes, header->term_bytes);
     return PointerGetDatum(header);
 }
 

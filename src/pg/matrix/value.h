@@ -14,11 +14,12 @@ Datum make_csr_matrix(TmScope *scope, const int64 *doc_ids, const TmStrings *ter
                       const TmCsr *cells);
 /* With TM_KEEP_REPEATS the result is fit only for open_partial_matrix. */
 Datum assemble_csr_matrix(const TmBuilder *builder, TmRepeats repeats);
-Datum pack_csr_matrix(const TmMatrix *canonical);
 
 /* Checks a value and points into it. Only a copy may be changed. */
 TmMatrix open_csr_matrix(Datum value);
 TmMatrix copy_csr_matrix(Datum value);
+/* Makes a copy a value again, in place. It may have lost cells and terms, but no documents. */
+Datum repack_csr_matrix(const TmMatrix *copy);
 /* For what a part of the same aggregate has just assembled, which needs no check. */
 TmMatrix open_partial_matrix(Datum value);
 /* Fetches only the head of a stored value. */

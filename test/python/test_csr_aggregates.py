@@ -125,3 +125,18 @@ def test_threads_and_batches_change_nothing(db):
     db.execute("CREATE TABLE given AS SELECT csr_agg(id, text_terms(body)) AS m FROM docs")
     db.execute("SET textmine.threads = 4")
     assert scalar(db, "SELECT csr_agg(id, body) = (TABLE given) FROM docs")
+
+
+def test_rows_of_every_length_and_spread_are_put_in_order(db):
+    seeded = random.Random(7)
+    cells = {}
+    for doc_id, length in enumerate([20000, 1, 2, 33, 500, 8192, 8193]):
+        for crowded, columns in enumerate([seeded.sample(range(20000), length), range(length)]):
+            for column in seeded.sample(columns, length):
+                cells[2 * doc_id + crowded, f"a long prefix {column:05}"] = column + doc_id + 1
+    db.execute("CREATE TABLE given (id bigint, term text, value float8)")
+    with db.cursor().copy("COPY given FROM STDIN") as copy:
+        for cell, value in cells.items():
+            copy.write_row((*cell, value))
+    found = cells_of(db, "csr_agg_cells(id, term, value) FROM given")
+    assert list(found.items()) == sorted(cells.items())

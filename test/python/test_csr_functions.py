@@ -80,10 +80,20 @@ def test_multiplicative_updates_from_the_same_start(db, filled):
     assert error == pytest.approx(np.linalg.norm(v - w @ h), rel=1e-4)
 
 
-def test_hals_reaches_the_error_of_scikit_learn(db, reuters_terms):
+def check_hals(db, topics):
     v = fetch_matrix(db, "csr_tfidf(csr_prune(m)) FROM given").cells
-    w, h, _, error = factorize(db, "csr_tfidf(csr_prune(m)), 10")
-    peer_w, peer_h, _ = non_negative_factorization(v, n_components=10, random_state=0)
+    w, h, _, error = factorize(db, "csr_tfidf(csr_prune(m)), %s", topics)
+    peer_w, peer_h, _ = non_negative_factorization(v, n_components=topics, random_state=0)
     assert min(w.min(), h.min()) >= 0
     assert error == pytest.approx(np.linalg.norm(v - w @ h), rel=1e-4)
-    assert error <= 1.002 * np.linalg.norm(v - peer_w @ peer_h)
+    assert error <= (1 + 1e-5) * np.linalg.norm(v - peer_w @ peer_h)
+
+
+@pytest.mark.parametrize("topics", [1, 5, 20])
+def test_hals_reaches_the_error_of_scikit_learn(db, topics):
+    store_cells(db, random_counts(8, 400, 120, 40))
+    check_hals(db, topics)
+
+
+def test_hals_on_reuters(db, reuters_terms):
+    check_hals(db, 10)

@@ -17,7 +17,7 @@ FROM (VALUES ('russian', 'Это были новые книги о ёлках an
              ('turkish', 'IRMAK ve İstanbul''da kitaplar için'),
              ('ukrainian', 'Це також наші м’ячі'),
              ('chinese', '我们的朋友喜欢音乐'),
-             ('japanese', '私は東京の大学で音楽を勉強しています'),
+             ('japanese', '私は東京の大学で音楽を勉強しているけど'),
              ('thai', 'ฉันชอบดนตรีและกีฬา')) AS texts (language, body);
 
 -- names are read as in SQL

@@ -23,6 +23,7 @@
 #include "utils/varlena.h"
 
 #include "core/text/fold.h"
+#include "core/text/tokens.h"
 #include "pg/runtime/core.h"
 #include "pg/text/encoding.h"
 #include "pg/text/language.h"
@@ -107,6 +108,13 @@ static bool has_default_parser(Form_pg_ts_config configuration)
     return lookup_ts_parser_cache(configuration->cfgparser)->lextypeOid == F_PRSD_LEXTYPE;
 }
 
+static Language *with_own_rules(Language *language)
+{
+    language->is_turkish = language->function_words == function_words_named("turkish");
+    language->is_japanese = language->function_words == function_words_named("japanese");
+    return language;
+}
+
 static Language *configured_language(Form_pg_ts_config configuration)
 {
     const char *name = NameStr(configuration->cfgname);
@@ -119,8 +127,7 @@ static Language *configured_language(Form_pg_ts_config configuration)
     language->function_words = function_words_named(name);
     for (WordType type = 0; type < WORD_TYPES; type++)
         find_dictionaries(language, type);
-    language->is_turkish = language->function_words == function_words_named("turkish");
-    return language;
+    return with_own_rules(language);
 }
 
 static Language *unconfigured_language(const TmFunctionWords *function_words)
@@ -128,7 +135,7 @@ static Language *unconfigured_language(const TmFunctionWords *function_words)
     Language *language = palloc0(sizeof *language);
     language->name = pstrdup(function_words->language);
     language->function_words = function_words;
-    return language;
+    return with_own_rules(language);
 }
 
 Language *language_named(const char *name)
@@ -235,10 +242,18 @@ static const TmStringSet *function_word_set(const Language *language)
     return kept;
 }
 
+/* ICU cuts Japanese endings into more such pieces than a list could hold. */
+static bool is_two_hiragana(TmString word)
+{
+    const char *script = word.length == strlen("ます") ? tm_token_script(word) : NULL;
+    return script != NULL && strcmp(script, "hiragana") == 0;
+}
+
 bool is_function_word(const Language *language, TmString folded)
 {
     return language->function_words != NULL &&
-           tm_string_set_find(function_word_set(language), folded) >= 0;
+           (tm_string_set_find(function_word_set(language), folded) >= 0 ||
+            (language->is_japanese && is_two_hiragana(folded)));
 }
 
 /* A missing file is left for its dictionary to report, should that ever be used. */

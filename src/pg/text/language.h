@@ -24,6 +24,7 @@ typedef struct Language {
     List *stop_files;                      /* the names of those of OTHER_WORD's dictionaries */
     const TmFunctionWords *function_words; /* may be NULL */
     bool is_turkish;
+    bool is_japanese;
 } Language;
 
 /* An error if the name stands for none. Neither function loads a dictionary. */

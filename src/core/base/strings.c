@@ -64,26 +64,26 @@ static TmStatus break_tie(TmScope *scope, const TmStrings *strings, Tie tie, uin
     return TM_OK;
 }
 
-TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **result)
+TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **order)
 {
     TM_SCRATCH(scratch, scope);
     uint64_t *keys;
-    int32_t *order;
+    int32_t *numbers;
     Ties ties = {0};
     TM_TRY(TM_NEW(scratch, keys, strings->count));
-    TM_TRY(TM_NEW(scope, order, strings->count));
+    TM_TRY(TM_NEW(scope, numbers, strings->count));
     for (int32_t i = 0; i < strings->count; i++)
-        order[i] = i;
-    TM_TRY(TM_APPEND(scratch, ties, (Tie){order, (size_t)strings->count, 0}));
+        numbers[i] = i;
+    TM_TRY(TM_APPEND(scratch, ties, (Tie){numbers, (size_t)strings->count, 0}));
     while (ties.count > 0) {
         Tie tie = ties.items[--ties.count];
         TM_TRY(tm_check_stop(scope));
         if (tie.count > MAX_COMPARED_STRINGS)
             TM_TRY(break_tie(scratch, strings, tie, keys, &ties));
         else
-            qsort_r(tie.order, tie.count, sizeof *order, compare_numbered, (void *)strings);
+            qsort_r(tie.order, tie.count, sizeof *numbers, compare_numbered, (void *)strings);
     }
-    *result = order;
+    *order = numbers;
     return TM_OK;
 }
 

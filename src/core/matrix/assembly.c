@@ -141,22 +141,22 @@ static TmStatus measure_row(const TmAssembly *assembly, Workspace *space, int32_
 }
 
 TmStatus tm_assembly_plan(TmScope *scope, const TmBuilder *builder, TmRepeats repeats,
-                          TmAssembly **result, TmShape *shape)
+                          TmAssembly **assembly, TmShape *shape)
 {
-    TmAssembly *assembly;
-    TM_TRY(TM_NEW(scope, assembly, 1));
-    *assembly = (TmAssembly){.scope = scope, .builder = builder, .repeats = repeats};
-    TM_TRY(group_runs(assembly));
-    TM_TRY(TM_NEW_ZEROED(scope, assembly->workspaces, tm_scope_threads(scope)));
-    TM_TRY(TM_NEW_ZEROED(scope, assembly->starts, (size_t)assembly->documents + 1));
-    TM_TRY(for_each_document(assembly, measure_row));
-    for (int32_t document = 0; document < assembly->documents; document++)
-        assembly->starts[document + 1] += assembly->starts[document];
+    TmAssembly *plan;
+    TM_TRY(TM_NEW(scope, plan, 1));
+    *plan = (TmAssembly){.scope = scope, .builder = builder, .repeats = repeats};
+    TM_TRY(group_runs(plan));
+    TM_TRY(TM_NEW_ZEROED(scope, plan->workspaces, tm_scope_threads(scope)));
+    TM_TRY(TM_NEW_ZEROED(scope, plan->starts, (size_t)plan->documents + 1));
+    TM_TRY(for_each_document(plan, measure_row));
+    for (int32_t document = 0; document < plan->documents; document++)
+        plan->starts[document + 1] += plan->starts[document];
 
     const TmStrings *terms = tm_string_set_strings(&builder->terms);
-    *shape = (TmShape){assembly->documents, terms->count, assembly->starts[assembly->documents],
+    *shape = (TmShape){plan->documents, terms->count, plan->starts[plan->documents],
                        terms->starts[terms->count]};
-    *result = assembly;
+    *assembly = plan;
     return TM_OK;
 }
 

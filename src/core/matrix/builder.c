@@ -13,13 +13,13 @@ TmStatus tm_builder_extend(TmBuilder *builder, int64_t doc_id, size_t count, TmC
 {
     size_t runs = builder->runs.count;
     TM_TRY(TM_RESERVE(builder->scope, builder->cells, builder->cells.count + count));
+    *cells = builder->cells.items + builder->cells.count;
     if (runs == 0 || builder->runs.items[runs - 1].doc_id != doc_id) {
         if (runs == INT32_MAX)
             return tm_fail(builder->scope, TM_TOO_LARGE, "A matrix is made of at most %d rows.",
                            INT32_MAX);
         TM_TRY(TM_APPEND(builder->scope, builder->runs, (TmRun){.doc_id = doc_id}));
     }
-    *cells = builder->cells.items + builder->cells.count;
     builder->cells.count += count;
     builder->runs.items[builder->runs.count - 1].end = builder->cells.count;
     return TM_OK;

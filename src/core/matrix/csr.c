@@ -22,17 +22,17 @@ void tm_csr_free(TmCsr *matrix)
     *matrix = (TmCsr){0};
 }
 
-TmStatus tm_csr_column_counts(TmScope *scope, const TmCsr *matrix, int32_t **result)
+TmStatus tm_csr_column_counts(TmScope *scope, const TmCsr *matrix, int32_t **counts)
 {
-    int32_t *counts;
-    TM_TRY(TM_NEW_ZEROED(scope, counts, matrix->columns));
+    int32_t *rows_with;
+    TM_TRY(TM_NEW_ZEROED(scope, rows_with, matrix->columns));
     for (int32_t row = 0; row < matrix->rows; row++) {
         TmRow cells = tm_csr_row(matrix, row);
         TM_TRY(tm_check_stop(scope));
         for (int32_t i = 0; i < cells.length; i++)
-            counts[cells.indices[i]]++;
+            rows_with[cells.indices[i]]++;
     }
-    *result = counts;
+    *counts = rows_with;
     return TM_OK;
 }
 

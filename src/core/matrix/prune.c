@@ -6,17 +6,17 @@
 
 #define DROPPED (-1)
 
-TmStatus tm_csr_column_totals(TmScope *scope, const TmCsr *matrix, double **result)
+TmStatus tm_csr_column_totals(TmScope *scope, const TmCsr *matrix, double **totals)
 {
-    double *totals;
-    TM_TRY(TM_NEW_ZEROED(scope, totals, matrix->columns));
+    double *sums;
+    TM_TRY(TM_NEW_ZEROED(scope, sums, matrix->columns));
     for (int32_t row = 0; row < matrix->rows; row++) {
         TmRow cells = tm_csr_row(matrix, row);
         TM_TRY(tm_check_stop(scope));
         for (int32_t i = 0; i < cells.length; i++)
-            totals[cells.indices[i]] += cells.values[i];
+            sums[cells.indices[i]] += cells.values[i];
     }
-    *result = totals;
+    *totals = sums;
     return TM_OK;
 }
 

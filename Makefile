@@ -43,5 +43,5 @@ build/libtextmine.a: $(PORTABLE_OBJS)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) crs $@ $^
 
-include $(addprefix make/,configuration.mk cuda.mk service.mk test-programs.mk tasks.mk)
+include $(patsubst %,make/%.mk,configuration cuda service test-programs fuzzers packages tasks)
 -include $(OBJS:.o=.d)

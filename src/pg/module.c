@@ -1,8 +1,10 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "miscadmin.h"
 
 #include "pg/runtime/settings.h"
+#include "pg/worker/launcher.h"
 
 PG_MODULE_MAGIC;
 
@@ -11,4 +13,6 @@ PGDLLEXPORT void _PG_init(void);
 void _PG_init(void)
 {
     define_settings();
+    if (process_shared_preload_libraries_in_progress && !IsBinaryUpgrade)
+        register_launcher();
 }

@@ -1,0 +1,98 @@
+CREATE PROCEDURE textmine.create_model(
+    model text,
+    source regclass,
+    text_columns text,
+    id_column text = NULL,
+    time_column text = NULL,
+    filter text = NULL,
+    topics int = NULL,
+    clusters boolean = true,
+    threshold float8 = 0.3,
+    language text = 'auto',
+    stop_words text[] = '{}',
+    strip text[] = '{html,boilerplate}',
+    weighting text = 'log_tfidf',
+    maintenance text = 'background',
+    rebuild_ratio float8 = 0.5,
+    if_not_exists boolean = false)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_create_model';
+COMMENT ON PROCEDURE textmine.create_model IS
+    'makes a schema of topics and clusters for a table, and keeps it current';
+
+CREATE PROCEDURE textmine.alter_model(
+    model text,
+    source regclass = NULL,
+    text_columns text = NULL,
+    id_column text = NULL,
+    time_column text = NULL,
+    filter text = NULL,
+    topics int = NULL,
+    clusters boolean = NULL,
+    threshold float8 = NULL,
+    language text = NULL,
+    stop_words text[] = NULL,
+    strip text[] = NULL,
+    weighting text = NULL,
+    maintenance text = NULL,
+    rebuild_ratio float8 = NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_alter_model';
+COMMENT ON PROCEDURE textmine.alter_model IS
+    'changes the options that are not NULL, and rebuilds what depends on them';
+
+CREATE PROCEDURE textmine.update_model(model text)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_update_model';
+COMMENT ON PROCEDURE textmine.update_model IS 'applies the queued changes now';
+
+CREATE PROCEDURE textmine.extract_topics(
+    model text,
+    topics int = NULL,
+    solver text = NULL,
+    max_iterations int = NULL,
+    tolerance float8 = NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_extract_topics';
+COMMENT ON PROCEDURE textmine.extract_topics IS 'fits the topics again, and leaves the clusters';
+
+CREATE PROCEDURE textmine.rebuild_model(model text)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_rebuild_model';
+COMMENT ON PROCEDURE textmine.rebuild_model IS
+    'reads the source again: terms, weights, clusters and topics';
+
+CREATE PROCEDURE textmine.drop_model(model text, if_exists boolean = false)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_drop_model';
+COMMENT ON PROCEDURE textmine.drop_model IS 'removes a model and its triggers';
+
+CREATE FUNCTION textmine.topics_of(model text, body text)
+RETURNS TABLE (topic_id int, label text, rank int, weight real, score real)
+STABLE STRICT COST 10000 ROWS 10
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_topics_of';
+COMMENT ON FUNCTION textmine.topics_of IS 'the topics of any text';
+
+CREATE FUNCTION textmine.similar_to(model text, body text, max_results int = 10)
+RETURNS TABLE (doc_id text, similarity float8)
+STABLE STRICT COST 100000 ROWS 10
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_similar_to';
+COMMENT ON FUNCTION textmine.similar_to IS 'the documents most similar to any text';
+
+CREATE FUNCTION textmine.model_matrix(model text) RETURNS csr_matrix
+STABLE STRICT COST 100000
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_model_matrix';
+COMMENT ON FUNCTION textmine.model_matrix IS 'the weighted matrix behind a model''s clusters';
+
+CREATE FUNCTION textmine._models()
+RETURNS TABLE (
+    model text, source regclass, doc_count bigint, pending bigint, topics int, clusters bigint,
+    threshold float8, language text, maintenance text, built_at timestamptz,
+    updated_at timestamptz, activity text, progress real, last_error text)
+STABLE ROWS 10
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_models';
+
+CREATE VIEW textmine.models AS SELECT * FROM textmine._models();
+COMMENT ON VIEW textmine.models IS 'the models that the current role may read';
+GRANT SELECT ON textmine.models TO PUBLIC;
+
+CREATE FUNCTION textmine._enqueue() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_enqueue';
+
+CREATE FUNCTION textmine._set_label() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_set_label';
+

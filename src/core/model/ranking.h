@@ -1,0 +1,30 @@
+/* The terms that say most about a topic or a cluster. */
+#ifndef TM_MODEL_RANKING_H
+#define TM_MODEL_RANKING_H
+
+#include "core/cluster/collection.h"
+#include "core/model/topics.h"
+#include "core/model/vocabulary.h"
+
+#define TM_TOP_TERMS 10
+#define TM_MAX_RANKED_TERMS 30
+
+/* By falling score. No two have the same spelling. */
+typedef struct TmRanking {
+    int32_t count;
+    int32_t terms[TM_MAX_RANKED_TERMS];
+    float scores[TM_MAX_RANKED_TERMS];
+} TmRanking;
+
+/* By weight in the topic. */
+void tm_rank_topic_terms(const TmVocabulary *vocabulary, const TmTopics *topics, int32_t topic,
+                         TmRanking *ranking);
+/* Reorders those by weight × lift, which puts first what sets the topic apart from the others. */
+void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, TmRanking *ranking);
+
+/* The first TM_TOP_TERMS of each cluster, by what its members share. */
+TmStatus tm_rank_cluster_terms(TmScope *scope, const TmVocabulary *vocabulary,
+                               const TmCollection *collection, const TmCluster *clusters,
+                               size_t count, TmRanking *rankings);
+
+#endif

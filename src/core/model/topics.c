@@ -1,0 +1,204 @@
+#include "core/model/topics.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/base/sort.h"
+#include "core/model/floods.h"
+
+#define MAX_COLUMNS 100000
+#define FEWEST_USEFUL_COLUMNS 10
+#define SAME_TOPIC_COSINE 0.5F
+
+int32_t tm_default_topic_count(int64_t documents)
+{
+    return (int32_t)fmin(fmax(round(cbrt((double)documents)), 2), 50);
+}
+
+static void choose_columns(const int32_t *doc_counts, int32_t fewest_docs, int32_t most_docs,
+                           int32_t term_limit, TmTopics *topics)
+{
+    topics->column_count = 0;
+    for (int32_t term = 0; term < term_limit; term++)
+        if (doc_counts[term] >= fewest_docs && doc_counts[term] <= most_docs)
+            topics->terms[topics->column_count++] = term;
+}
+
+static void prune(const int32_t *doc_counts, int32_t docs, int32_t term_limit, TmTopics *topics)
+{
+    int32_t fewest_docs = TM_MIN(2 + docs / 200, 5);
+    do {
+        choose_columns(doc_counts, fewest_docs, docs / 2, term_limit, topics);
+        fewest_docs += 1 + fewest_docs / 8;
+    } while (topics->column_count > MAX_COLUMNS);
+
+    /* A handful of documents, or of words, has none to spare. */
+    if (topics->column_count < FEWEST_USEFUL_COLUMNS)
+        choose_columns(doc_counts, 1, docs, term_limit, topics);
+}
+
+void tm_topics_free(TmTopics *topics)
+{
+    tm_free(topics->terms);
+    tm_free(topics->h);
+    tm_free(topics->gram);
+    tm_free(topics->columns);
+    *topics = (TmTopics){0};
+}
+
+TmStatus tm_topics_index(TmScope *scope, TmTopics *topics)
+{
+    topics->term_limit = topics->column_count > 0 ? topics->terms[topics->column_count - 1] + 1 : 0;
+    TM_TRY(TM_NEW(scope, topics->columns, topics->term_limit));
+    memset(topics->columns, -1, (size_t)topics->term_limit * sizeof *topics->columns);
+    for (int32_t column = 0; column < topics->column_count; column++)
+        topics->columns[topics->terms[column]] = column;
+    return TM_OK;
+}
+
+/* The rows over the topics' columns, at unit length again. `shares` gets how much of each stayed.
+ */
+static TmStatus restrict_rows(TmScope *scope, const TmTopics *topics, const TmRow *rows,
+                              int32_t count, TmCsr *matrix, float *shares)
+{
+    int64_t cells = 0;
+    for (int32_t i = 0; i < count; i++)
+        cells += rows[i].length;
+    TM_TRY(tm_csr_allocate(scope, count, topics->column_count, cells, matrix));
+
+    for (int32_t i = 0; i < count; i++) {
+        TM_TRY(tm_check_stop(scope));
+        int64_t end = matrix->starts[i];
+        double squares = 0;
+        for (int32_t cell = 0; cell < rows[i].length; cell++) {
+            int32_t term = rows[i].indices[cell];
+            if (term >= topics->term_limit || topics->columns[term] < 0)
+                continue;
+            matrix->indices[end] = topics->columns[term];
+            matrix->values[end++] = rows[i].values[cell];
+            squares += (double)rows[i].values[cell] * rows[i].values[cell];
+        }
+        double length = sqrt(squares);
+        for (int64_t cell = matrix->starts[i]; cell < end; cell++)
+            matrix->values[cell] = (float)(matrix->values[cell] / length);
+        matrix->starts[i + 1] = end;
+        if (shares != NULL)
+            shares[i] = (float)fmin(squares, 1);
+    }
+    return TM_OK;
+}
+
+TmStatus tm_topics_prepare(TmScope *scope, TmRow *rows, int32_t count, int32_t term_limit,
+                           TmTopics *topics, TmCsr *matrix)
+{
+    TM_SCRATCH(scratch, scope);
+    int32_t *doc_counts;
+    *topics = (TmTopics){0};
+    TM_TRY(tm_thin_floods(scratch, rows, &count));
+    TM_TRY(tm_count_rows_by_column(scratch, rows, count, term_limit, &doc_counts));
+    TM_TRY(TM_NEW(scope, topics->terms, term_limit));
+    prune(doc_counts, count, term_limit, topics);
+    TM_TRY(tm_topics_index(scope, topics));
+    return restrict_rows(scope, topics, rows, count, matrix, NULL);
+}
+
+static TmStatus column_lengths(TmScope *scope, const float *matrix, int32_t rows, int32_t columns,
+                               double **result)
+{
+    double *lengths;
+    TM_TRY(TM_NEW_ZEROED(scope, lengths, columns));
+    for (const float *row = matrix; row < matrix + (size_t)rows * columns; row += columns)
+        for (int32_t column = 0; column < columns; column++)
+            lengths[column] += (double)row[column] * row[column];
+    for (int32_t column = 0; column < columns; column++)
+        lengths[column] = sqrt(lengths[column]);
+    *result = lengths;
+    return TM_OK;
+}
+
+/* Keeps the topics that explain anything, by falling size, each at unit length. */
+static TmStatus keep_topics(TmScope *scope, const TmFactors *factors, int32_t rows, int32_t fitted,
+                            TmTopics *topics)
+{
+    TM_SCRATCH(scratch, scope);
+    double *w_lengths, *h_lengths;
+    uint64_t *smallness;
+    int32_t *order;
+    TM_TRY(column_lengths(scratch, factors->w, rows, fitted, &w_lengths));
+    TM_TRY(column_lengths(scratch, factors->h, topics->column_count, fitted, &h_lengths));
+    TM_TRY(TM_NEW(scratch, smallness, fitted));
+    TM_TRY(TM_NEW(scratch, order, fitted));
+    for (int32_t topic = 0; topic < fitted; topic++) {
+        uint64_t thousandths = (uint64_t)(w_lengths[topic] * h_lengths[topic] * 1000);
+        smallness[topics->count] = ~thousandths;
+        order[topics->count] = topic;
+        topics->count += thousandths > 0;
+    }
+    TM_TRY(tm_sort(scratch, smallness, order, (size_t)topics->count));
+
+    TM_TRY(TM_NEW(scope, topics->h, (size_t)topics->column_count * topics->count));
+    for (size_t column = 0; column < (size_t)topics->column_count; column++)
+        for (int32_t topic = 0; topic < topics->count; topic++)
+            topics->h[column * topics->count + topic] =
+                (float)(factors->h[column * fitted + order[topic]] / h_lengths[order[topic]]);
+    return TM_OK;
+}
+
+TmStatus tm_topics_fit(TmScope *scope, TmFactorize factorize, TmFactorizeRequest request,
+                       TmTopics *topics)
+{
+    request.topics = TM_MIN(request.topics, TM_MIN(request.sparse.rows, request.sparse.columns));
+    if (request.topics == 0)
+        return TM_OK;
+    TM_SCRATCH(scratch, scope);
+    TmFactors factors;
+    TM_TRY(factorize(scratch, &request, &factors));
+    TM_TRY(keep_topics(scope, &factors, request.sparse.rows, request.topics, topics));
+    if (topics->count == 0)
+        return TM_OK;
+    return tm_topic_gram(scope, topics->h, topics->column_count, topics->count, &topics->gram);
+}
+
+TmStatus tm_topics_place(TmScope *scope, TmProject project, const TmTopics *topics,
+                         const TmRow *rows, int32_t count, TmProjection *projection)
+{
+    if (topics->count == 0 || count == 0) {
+        TM_TRY(TM_NEW(scope, projection->w, 0));
+        return TM_NEW_ZEROED(scope, projection->explained, count);
+    }
+    TM_SCRATCH(scratch, scope);
+    TmProjectRequest request = {.topics = topics->count, .h = topics->h, .gram = topics->gram};
+    float *shares;
+    TM_TRY(TM_NEW(scratch, shares, count));
+    TM_TRY(restrict_rows(scratch, topics, rows, count, &request.documents, shares));
+    TM_TRY(project(scope, &request, projection));
+    for (int32_t i = 0; i < count; i++)
+        projection->explained[i] *= shares[i];
+    return TM_OK;
+}
+
+int32_t tm_main_topic(const float *weights, int32_t count)
+{
+    int32_t best = -1;
+    for (int32_t topic = 0; topic < count; topic++)
+        if (weights[topic] > (best < 0 ? 0 : weights[best]))
+            best = topic;
+    return best;
+}
+
+void tm_match_topics(float *overlaps, int32_t count, int32_t earlier_count, int32_t *matches)
+{
+    for (int32_t topic = 0; topic < count; topic++)
+        matches[topic] = -1;
+    for (;;) {
+        int32_t best = tm_main_topic(overlaps, count * earlier_count);
+        if (best < 0 || overlaps[best] < SAME_TOPIC_COSINE)
+            return;
+        int32_t topic = best / earlier_count, earlier = best % earlier_count;
+        matches[topic] = earlier;
+        for (int32_t other = 0; other < earlier_count; other++)
+            overlaps[topic * earlier_count + other] = 0;
+        for (int32_t other = 0; other < count; other++)
+            overlaps[other * earlier_count + earlier] = 0;
+    }
+}

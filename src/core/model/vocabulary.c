@@ -1,0 +1,59 @@
+#include "core/model/vocabulary.h"
+
+#include "core/matrix/weights.h"
+
+TmStatus tm_vocabulary_init(TmScope *scope, TmWeightingScheme scheme, int64_t counted_docs,
+                            TmVocabulary *vocabulary)
+{
+    *vocabulary =
+        (TmVocabulary){.scope = scope, .scheme = scheme, .counted_docs = TM_MAX(counted_docs, 1)};
+    TM_TRY(tm_string_set_init(scope, &vocabulary->terms));
+    TM_TRY(tm_string_list_init(scope, &vocabulary->spellings));
+    TM_TRY(tm_string_set_init(scope, &vocabulary->phrases));
+    return tm_string_list_init(scope, &vocabulary->phrase_spellings);
+}
+
+TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int32_t doc_count)
+{
+    int64_t docs = TM_MIN(TM_MAX(doc_count, 1), vocabulary->counted_docs);
+    TM_TRY(TM_APPEND(vocabulary->scope, vocabulary->doc_counts, doc_count));
+    TM_TRY(TM_APPEND(vocabulary->scope, vocabulary->rarities,
+                     tm_inverse_document_frequency(vocabulary->counted_docs, docs, true)));
+    return tm_string_list_append(&vocabulary->spellings, spelling);
+}
+
+TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, TmString term, TmString spelling,
+                           int32_t doc_count)
+{
+    int32_t number;
+    TM_TRY(tm_string_set_add(&vocabulary->terms, term, &number));
+    if (number != tm_described_terms(vocabulary))
+        return tm_fail(vocabulary->scope, TM_BAD_INPUT, "Term %d stands twice.", number);
+    return tm_vocabulary_describe(vocabulary, spelling, doc_count);
+}
+
+TmStatus tm_vocabulary_add_phrase(TmVocabulary *vocabulary, int32_t first, int32_t second,
+                                  TmString spelling)
+{
+    int32_t pair[] = {first, second}, number;
+    TM_TRY(tm_string_set_add(&vocabulary->phrases, (TmString){(char *)pair, sizeof pair}, &number));
+    if (number < vocabulary->phrase_spellings.strings.count)
+        return TM_OK;
+    return tm_string_list_append(&vocabulary->phrase_spellings, spelling);
+}
+
+int32_t tm_vocabulary_find_phrase(const TmVocabulary *vocabulary, int32_t first, int32_t second)
+{
+    int32_t pair[] = {first, second};
+    return tm_string_set_find(&vocabulary->phrases, (TmString){(char *)pair, sizeof pair});
+}
+
+TmStatus tm_vocabulary_weigh(TmScope *scope, const TmVocabulary *vocabulary, TmCsr *counts)
+{
+    TmWeighting weighting = {
+        .term_weights = vocabulary->scheme == TM_TF ? NULL : vocabulary->rarities.items,
+        .sublinear = vocabulary->scheme == TM_LOG_TFIDF,
+        .unit_length = true,
+    };
+    return tm_csr_weigh(scope, counts, &weighting);
+}

@@ -1,0 +1,54 @@
+/* A model's terms: their weights, how people spell them, and which of them form phrases. */
+#ifndef TM_MODEL_VOCABULARY_H
+#define TM_MODEL_VOCABULARY_H
+
+#include "core/base/strings.h"
+#include "core/matrix/csr.h"
+
+typedef enum TmWeightingScheme {
+    TM_LOG_TFIDF,
+    TM_TFIDF,
+    TM_TF,
+} TmWeightingScheme;
+
+/* A term is added to `terms` and then described, so the other lists may lag behind that set. */
+typedef struct TmVocabulary {
+    TmScope *scope;
+    TmWeightingScheme scheme;
+    int64_t counted_docs; /* the documents that doc_counts are out of */
+    TmStringSet terms;
+    TmStringList spellings;
+    TM_LIST(int32_t) doc_counts;
+    TM_LIST(double) rarities; /* inverse document frequencies */
+    TmStringSet phrases;      /* each is the bytes of two term numbers */
+    TmStringList phrase_spellings;
+} TmVocabulary;
+
+TmStatus tm_vocabulary_init(TmScope *scope, TmWeightingScheme scheme, int64_t counted_docs,
+                            TmVocabulary *vocabulary);
+
+static inline int32_t tm_described_terms(const TmVocabulary *vocabulary)
+{
+    return vocabulary->spellings.strings.count;
+}
+
+static inline TmString tm_term_spelling(const TmVocabulary *vocabulary, int32_t term)
+{
+    return tm_string_at(&vocabulary->spellings.strings, term);
+}
+
+/* Describes the next term. One that no counted document has weighs as much as the rarest. */
+TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int32_t doc_count);
+/* Adds and describes. TM_BAD_INPUT if the term is there already. */
+TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, TmString term, TmString spelling,
+                           int32_t doc_count);
+
+TmStatus tm_vocabulary_add_phrase(TmVocabulary *vocabulary, int32_t first, int32_t second,
+                                  TmString spelling);
+/* The phrase's number in phrase_spellings, or -1. */
+int32_t tm_vocabulary_find_phrase(const TmVocabulary *vocabulary, int32_t first, int32_t second);
+
+/* Turns rows of counts into unit vectors, in place. */
+TmStatus tm_vocabulary_weigh(TmScope *scope, const TmVocabulary *vocabulary, TmCsr *counts);
+
+#endif

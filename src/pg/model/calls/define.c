@@ -1,0 +1,336 @@
+/*
+ * create_model and alter_model. Making triggers locks writers out until the commit, so where they
+ * may, both commit before the build. From then on writes are queued, and none is missed.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "tcop/pquery.h"
+#include "utils/guc.h"
+
+#include "pg/model/access/locks.h"
+#include "pg/model/calls/procedures.h"
+#include "pg/model/source/definition.h"
+#include "pg/model/source/queue.h"
+#include "pg/model/source/triggers.h"
+#include "pg/model/upkeep/upkeep.h"
+#include "pg/runtime/attempt.h"
+#include "pg/worker/wakeup.h"
+
+/* The arguments of both procedures. */
+enum {
+    MODEL,
+    SOURCE,
+    TEXT_COLUMNS,
+    ID_COLUMN,
+    TIME_COLUMN,
+    FILTER,
+    TOPICS,
+    CLUSTERS,
+    THRESHOLD,
+    LANGUAGE,
+    STOP_WORDS,
+    STRIP,
+    WEIGHTING,
+    MAINTENANCE,
+    REBUILD_RATIO,
+    IF_NOT_EXISTS,
+};
+
+static const char *text_argument(FunctionCallInfo fcinfo, int number)
+{
+    return PG_ARGISNULL(number) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(number));
+}
+
+static SourceDefinition source_arguments(FunctionCallInfo fcinfo)
+{
+    return (SourceDefinition){.table = PG_ARGISNULL(SOURCE) ? InvalidOid : PG_GETARG_OID(SOURCE),
+                              .text_columns = text_argument(fcinfo, TEXT_COLUMNS),
+                              .id_column = text_argument(fcinfo, ID_COLUMN),
+                              .time_column = text_argument(fcinfo, TIME_COLUMN),
+                              .filter = text_argument(fcinfo, FILTER),
+                              .search_path = pstrdup(namespace_search_path)};
+}
+
+/* Looked up in the caller's search path, so before the model is entered. */
+static const char *language_argument(FunctionCallInfo fcinfo)
+{
+    const char *name = text_argument(fcinfo, LANGUAGE);
+    if (name == NULL)
+        return NULL;
+    return pg_strcasecmp(name, AUTOMATIC_LANGUAGE) == 0 ? AUTOMATIC_LANGUAGE
+                                                        : qualified_language(name);
+}
+
+static void set_maintenance(const Model *model, const char *maintenance)
+{
+    static const char *const choices[] = {"manual", "background", NULL};
+    bool in_background = choose_option("maintenance", maintenance, choices) == 1;
+    if (in_background != is_in_background(model))
+        run_sql(model,
+                in_background ? "CREATE VIEW model." BACKGROUND_MARK " AS SELECT"
+                              : "DROP VIEW model." BACKGROUND_MARK,
+                NO_VALUES);
+}
+
+/* Stores the options that are not NULL. A change in how texts are read calls for a rebuild. */
+static void store_options(Model *model, FunctionCallInfo fcinfo, const char *language)
+{
+    run_sql(model,
+            "UPDATE model._model SET topics = coalesce($1, topics),"
+            "    rebuild_ratio = coalesce($2, rebuild_ratio),"
+            "    (clusters, threshold, language, stop_words, strip, weighting, needs_rebuild) = ("
+            "        SELECT new.*, needs_rebuild OR ROW(new.*) IS DISTINCT FROM"
+            "                      (clusters, threshold, language, stop_words, strip, weighting)"
+            "        FROM (SELECT coalesce($3, clusters), coalesce($4, threshold),"
+            "                     coalesce($5, language),"
+            "                     coalesce(array_remove($6, NULL), stop_words),"
+            "                     coalesce(array_remove($7, NULL), strip), coalesce($8, weighting))"
+            "             new (a, b, c, d, e, f))",
+            VALUES(argument_value(fcinfo, TOPICS, INT4OID),
+                   argument_value(fcinfo, REBUILD_RATIO, FLOAT8OID),
+                   argument_value(fcinfo, CLUSTERS, BOOLOID),
+                   argument_value(fcinfo, THRESHOLD, FLOAT8OID), cstring_value(language),
+                   argument_value(fcinfo, STOP_WORDS, TEXTARRAYOID),
+                   argument_value(fcinfo, STRIP, TEXTARRAYOID),
+                   argument_value(fcinfo, WEIGHTING, TEXTOID)));
+    if (!PG_ARGISNULL(MAINTENANCE))
+        set_maintenance(model, text_argument(fcinfo, MAINTENANCE));
+    read_manifest(model);
+}
+
+/* The locks for making a table the source. Rights come first, since these locks stop others. */
+static List *source_locks(const Model *model, Oid table)
+{
+    List *locks = add_lock(NIL, model_relation(model, "_source"), AccessExclusiveLock);
+    List *watched = watched_tables(model);
+    if (list_member_oid(watched, table))
+        return locks;
+    ListCell *cell;
+    foreach (cell, watched)
+        locks = add_tree_locks(locks, lfirst_oid(cell), AccessExclusiveLock);
+    if (why_unwatchable(table) != NULL)
+        return locks;
+    require_trigger_right(model, table);
+    return add_tree_locks(locks, table, ShareRowExclusiveLock);
+}
+
+static void take_up_source(Model *model, const SourceDefinition *definition)
+{
+    bool is_changed = define_source(model, definition);
+    /* The rights to read it, row security included, are checked even if it has no rows. */
+    run_sql(model, "SELECT * FROM model._source LIMIT 0", NO_VALUES);
+    if (!list_member_oid(watched_tables(model), definition->table)) {
+        remove_triggers(model);
+        const char *obstacle = why_unwatchable(definition->table);
+        if (obstacle == NULL)
+            install_triggers(model, definition->table);
+        else
+            ereport(NOTICE,
+                    errmsg("model \"%s\" will not follow %s by itself", model->name,
+                           qualified_name(definition->table)),
+                    errdetail("%s", obstacle),
+                    errhint("Call textmine.update_model when its rows have changed."));
+        is_changed |= obstacle == NULL;
+    }
+    model->manifest.needs_rebuild |= is_changed;
+    save_upkeep(model);
+}
+
+static bool may_commit(FunctionCallInfo fcinfo)
+{
+    return fcinfo->context != NULL && IsA(fcinfo->context, CallContext) &&
+           !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction();
+}
+
+static void commit(void)
+{
+    SPI_connect_ext(SPI_OPT_NONATOMIC);
+    SPI_commit();
+    SPI_finish();
+    EnsurePortalSnapshotExists();
+}
+
+static void build(void *argument)
+{
+    Model *model = argument;
+    open_for_upkeep(model, NIL);
+    /* The worker may have been quicker. */
+    if (model->manifest.needs_rebuild)
+        build_model(model, false);
+    report_model(model);
+    leave_model(model);
+}
+
+static void build_holding_locks(Model *model)
+{
+    if (watched_tables(model) != NIL)
+        ereport(NOTICE,
+                errmsg("writes to the source of model \"%s\" wait until this transaction ends",
+                       model->name),
+                errhint("Outside a transaction block or function, they would go on during the "
+                        "build."));
+    build(model);
+    /* The snapshot is older than the triggers, so rows committed in between must be looked for. */
+    if (IsolationUsesXactSnapshot())
+        enqueue(model, ANY_ROW);
+}
+
+static void drop_unbuilt(void *argument)
+{
+    Model *model = argument;
+    int level = NewGUCNestLevel();
+    pin_setting("lock_timeout", "500ms");
+    take_locks(drop_locks(model));
+    drop_model(model);
+    AtEOXact_GUC(false, level);
+}
+
+/* A create_model that fails leaves nothing behind, although it has committed. */
+static void build_or_drop(Model *model)
+{
+    ErrorData *error = attempt(build, model);
+    if (error == NULL)
+        return;
+    Model still_there;
+    if (find_model(model->schema, &still_there) && attempt(drop_unbuilt, model) != NULL)
+        ereport(WARNING, errmsg("model \"%s\" is left without a build", model->name),
+                errhint("Call textmine.rebuild_model or textmine.drop_model."));
+    commit();
+    ReThrowError(error);
+}
+
+static void check_name(const char *name)
+{
+    if (name[0] == '\0' || strlen(name) >= NAMEDATALEN || strcmp(name, "$user") == 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_NAME), errmsg("invalid model name \"%s\"", name),
+                errhint("A model is a schema, so its name has 1 to %d bytes.", NAMEDATALEN - 1));
+    Model model;
+    Oid schema = get_namespace_oid(name, true);
+    if (find_model(schema, &model))
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_SCHEMA),
+                errmsg("model \"%s\" already exists", name),
+                errhint("Use textmine.alter_model, textmine.drop_model, or if_not_exists."));
+    if (OidIsValid(schema))
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_SCHEMA),
+                errmsg("schema \"%s\" already exists", name),
+                errhint("A model is a schema of its own. Choose another name."));
+}
+
+static Model create_relations(const char *name, const SourceDefinition *definition)
+{
+    check_name(name);
+    const char *schema = quote_identifier(name), *key = key_declaration(definition);
+    SPI_connect();
+    run_verbatim(psprintf("CREATE SCHEMA %s", schema));
+    run_verbatim(psprintf("CREATE TABLE %s._queue (doc_id %s) USING heap", schema, key));
+    int level = NewGUCNestLevel();
+    pin_setting("search_path", psprintf("%s, pg_temp", schema));
+    run_verbatim("SELECT textmine._create_relations()");
+    AtEOXact_GUC(false, level);
+    SPI_finish();
+    return model_named(name);
+}
+
+static bool defines_source(FunctionCallInfo fcinfo)
+{
+    for (int number = SOURCE; number <= FILTER; number++)
+        if (!PG_ARGISNULL(number))
+            return true;
+    return false;
+}
+
+static void redefine(FunctionCallInfo fcinfo, Model *model, SourceDefinition *definition,
+                     bool keeps_the_rest)
+{
+    const char *language = language_argument(fcinfo);
+    bool is_new_source = defines_source(fcinfo);
+    Oid table = definition->table;
+    if (is_new_source && !OidIsValid(table))
+        table = require_source(model).table;
+    open_for_upkeep(model, is_new_source ? source_locks(model, table) : NIL);
+
+    int32 topics = model->manifest.topics;
+    store_options(model, fcinfo, language);
+    if (is_new_source && keeps_the_rest)
+        complete_definition(model, definition);
+    if (is_new_source)
+        take_up_source(model, definition);
+    if (!model->manifest.needs_rebuild && topics != model->manifest.topics) {
+        refit_topics(model);
+        report_model(model);
+    }
+    /* The worker is needed if the model has just become its own. */
+    if (is_in_background(model))
+        wake_worker_at_commit(model->schema);
+    leave_model(model);
+}
+
+static bool has_new_source(const Model *model, Oid table)
+{
+    Source source;
+    if (!find_source(model, &source))
+        return true;
+    if (source.table == table)
+        return false;
+    /* The old table was renamed to make way for the new one, and has not been dropped yet. */
+    Model entered = *model;
+    enter_model(&entered, true);
+    read_manifest(&entered);
+    bool has_its_name = strcmp(entered.manifest.source_name, qualified_name(table)) == 0;
+    leave_model(&entered);
+    return has_its_name;
+}
+
+static void finish_definition(FunctionCallInfo fcinfo, Model *model, bool is_new)
+{
+    if (!may_commit(fcinfo)) {
+        build_holding_locks(model);
+        return;
+    }
+    commit();
+    if (is_new)
+        build_or_drop(model);
+    else
+        build(model);
+}
+
+PG_FUNCTION_INFO_V1(textmine_create_model);
+Datum textmine_create_model(PG_FUNCTION_ARGS)
+{
+    PreventCommandIfReadOnly("create_model");
+    const char *name = TextDatumGetCString(required_argument(fcinfo, MODEL, "model"));
+    required_argument(fcinfo, SOURCE, "source");
+    required_argument(fcinfo, TEXT_COLUMNS, "text_columns");
+    bool if_not_exists = DatumGetBool(required_argument(fcinfo, IF_NOT_EXISTS, "if_not_exists"));
+    SourceDefinition definition = source_arguments(fcinfo);
+
+    Model model;
+    bool is_new = !if_not_exists || !find_model(get_namespace_oid(name, true), &model);
+    if (is_new)
+        model = create_relations(name, &definition);
+    require_owner(&model);
+    if (!is_new && !has_new_source(&model, definition.table)) {
+        ereport(NOTICE, errmsg("model \"%s\" already exists, skipping", name));
+        PG_RETURN_VOID();
+    }
+    redefine(fcinfo, &model, &definition, false);
+    finish_definition(fcinfo, &model, is_new);
+    PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(textmine_alter_model);
+Datum textmine_alter_model(PG_FUNCTION_ARGS)
+{
+    Model model = model_argument(fcinfo, "alter_model");
+    SourceDefinition definition = source_arguments(fcinfo);
+    redefine(fcinfo, &model, &definition, true);
+    if (model.manifest.needs_rebuild && defines_source(fcinfo))
+        finish_definition(fcinfo, &model, false);
+    else if (model.manifest.needs_rebuild)
+        build(&model);
+    PG_RETURN_VOID();
+}

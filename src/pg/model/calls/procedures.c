@@ -1,0 +1,167 @@
+/* update_model, extract_topics, rebuild_model and drop_model. */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "pg/model/access/locks.h"
+#include "pg/model/calls/procedures.h"
+#include "pg/model/source/triggers.h"
+#include "pg/model/upkeep/upkeep.h"
+#include "pg/worker/wakeup.h"
+
+Model model_argument(FunctionCallInfo fcinfo, const char *procedure)
+{
+    PreventCommandIfReadOnly(procedure);
+    Model model = model_named(TextDatumGetCString(required_argument(fcinfo, 0, "model")));
+    require_owner(&model);
+    return model;
+}
+
+/* The model may have been dropped, or given away, during the wait. */
+static bool is_still_there(const Model *model)
+{
+    Model now;
+    return find_model(model->schema, &now) && now.manifest_table == model->manifest_table &&
+           now.owner == model->owner && strcmp(now.name, model->name) == 0;
+}
+
+void open_for_upkeep(Model *model, List *more_locks)
+{
+    take_locks(list_concat(upkeep_locks(model), more_locks));
+    if (!is_still_there(model))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("model \"%s\" does not exist", model->name),
+                errdetail("Another session has just dropped or renamed it."));
+    enter_model(model, false);
+    read_manifest(model);
+    /* It may have partitions to watch, or changes that came meanwhile. */
+    if (is_in_background(model))
+        wake_worker_at_commit(model->schema);
+}
+
+void report_model(const Model *model)
+{
+    const Manifest *manifest = &model->manifest;
+    Rows *row = query_row(model,
+                          "SELECT (SELECT count(*) FROM model._topics),"
+                          "       array_to_string(languages, ', '), cardinality(boilerplate),"
+                          "       EXISTS (SELECT FROM model._vertices) FROM model._model",
+                          NO_VALUES);
+    int64 topics = read_int64(row);
+    const char *languages = read_cstring(row);
+    int32 lines = read_int32(row);
+    bool has_terms = read_bool(row);
+    close_rows(row);
+    ereport(NOTICE,
+            errmsg("model \"%s\" is built: documents %lld, topics %lld, clusters %lld", model->name,
+                   (long long)manifest->doc_count, (long long)topics,
+                   (long long)manifest->cluster_count),
+            manifest->doc_count == 0
+                ? 0
+                : errdetail("Language: %s. Lines of boilerplate: %d.", languages, lines),
+            has_terms || manifest->doc_count == 0
+                ? 0
+                : errhint("No text has any word but stop words. Check text_columns, language and "
+                          "stop_words."));
+}
+
+PG_FUNCTION_INFO_V1(textmine_update_model);
+Datum textmine_update_model(PG_FUNCTION_ARGS)
+{
+    Model model = model_argument(fcinfo, "update_model");
+    open_for_upkeep(&model, NIL);
+    update_model(&model);
+    leave_model(&model);
+    PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(textmine_rebuild_model);
+Datum textmine_rebuild_model(PG_FUNCTION_ARGS)
+{
+    Model model = model_argument(fcinfo, "rebuild_model");
+    open_for_upkeep(&model, NIL);
+    build_model(&model, false);
+    report_model(&model);
+    leave_model(&model);
+    PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(textmine_extract_topics);
+Datum textmine_extract_topics(PG_FUNCTION_ARGS)
+{
+    Model model = model_argument(fcinfo, "extract_topics");
+    open_for_upkeep(&model, NIL);
+    run_sql(
+        &model,
+        "UPDATE model._model SET topics = coalesce($1, topics), solver = coalesce($2, solver),"
+        "    max_iterations = coalesce($3, max_iterations), tolerance = coalesce($4, tolerance)",
+        VALUES(argument_value(fcinfo, 1, INT4OID), argument_value(fcinfo, 2, TEXTOID),
+               argument_value(fcinfo, 3, INT4OID), argument_value(fcinfo, 4, FLOAT8OID)));
+    read_manifest(&model);
+    Source source;
+    if (find_source(&model, &source))
+        update_model(&model);
+    refit_topics(&model);
+    report_model(&model);
+    leave_model(&model);
+    PG_RETURN_VOID();
+}
+
+List *drop_locks(const Model *model)
+{
+    List *locks = NIL, *tables = watched_tables(model), *relations = model_relations(model);
+    ListCell *cell;
+    foreach (cell, relations)
+        locks = add_lock(locks, lfirst_oid(cell), AccessExclusiveLock);
+    foreach (cell, tables)
+        locks = add_tree_locks(locks, lfirst_oid(cell), AccessExclusiveLock);
+    return locks;
+}
+
+static void drop_relations(List *relations, char kind, const char *command)
+{
+    const char *names = NULL;
+    ListCell *cell;
+    foreach (cell, relations) {
+        if (get_rel_relkind(lfirst_oid(cell)) != kind)
+            continue;
+        const char *name = qualified_name(lfirst_oid(cell));
+        names = names == NULL ? name : psprintf("%s, %s", names, name);
+    }
+    if (names != NULL)
+        run_verbatim(psprintf("%s %s", command, names));
+}
+
+/* Nothing cascades, so what users have built on the model is refused and not lost. */
+void drop_model(Model *model)
+{
+    enter_model(model, false);
+    forget_state(model);
+    remove_triggers(model);
+    List *relations = model_relations(model);
+    drop_relations(relations, RELKIND_VIEW, "DROP VIEW");
+    drop_relations(relations, RELKIND_RELATION, "DROP TABLE");
+    run_verbatim(psprintf("DROP SCHEMA %s", model->quoted_name));
+    leave_model(model);
+}
+
+PG_FUNCTION_INFO_V1(textmine_drop_model);
+Datum textmine_drop_model(PG_FUNCTION_ARGS)
+{
+    const char *name = TextDatumGetCString(required_argument(fcinfo, 0, "model"));
+    bool if_exists = DatumGetBool(required_argument(fcinfo, 1, "if_exists"));
+    Model model;
+    do {
+        if (if_exists && !find_model(get_namespace_oid(name, true), &model)) {
+            ereport(NOTICE, errmsg("model \"%s\" does not exist, skipping", name));
+            PG_RETURN_VOID();
+        }
+        model = model_argument(fcinfo, "drop_model");
+        take_locks(drop_locks(&model));
+    } while (!is_still_there(&model));
+    drop_model(&model);
+    PG_RETURN_VOID();
+}

@@ -1,0 +1,146 @@
+/* The view textmine.models. One model that is broken or locked does not keep it from the rest. */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/datum.h"
+
+#include "pg/model/access/locks.h"
+#include "pg/model/access/sql.h"
+#include "pg/model/source/queue.h"
+#include "pg/model/source/source.h"
+#include "pg/runtime/attempt.h"
+#include "pg/worker/wakeup.h"
+
+enum {
+    MODEL,
+    SOURCE,
+    DOC_COUNT,
+    PENDING,
+    TOPICS,
+    CLUSTERS,
+    THRESHOLD,
+    LANGUAGE,
+    MAINTENANCE,
+    BUILT_AT,
+    UPDATED_AT,
+    ACTIVITY,
+    PROGRESS,
+    LAST_ERROR,
+    COLUMNS
+};
+
+typedef struct Status {
+    Model model;
+    MemoryContext context;
+    Datum columns[COLUMNS];
+    bool nulls[COLUMNS];
+} Status;
+
+static void set(Status *status, int column, Value value)
+{
+    MemoryContext caller = MemoryContextSwitchTo(status->context);
+    bool is_text = value.type == TEXTOID && !value.is_null;
+    status->columns[column] = is_text ? datumCopy(value.datum, false, -1) : value.datum;
+    status->nulls[column] = value.is_null;
+    MemoryContextSwitchTo(caller);
+}
+
+static void read_summary(Status *status)
+{
+    const Manifest *manifest = &status->model.manifest;
+    set(status, DOC_COUNT, int64_value(manifest->doc_count));
+    set(status, CLUSTERS, only_if(manifest->clusters, int64_value(manifest->cluster_count)));
+    set(status, THRESHOLD, float8_value(manifest->threshold));
+    Rows *row =
+        query_row(&status->model,
+                  "SELECT (SELECT count(*)::int FROM model._topics),"
+                  "       array_to_string(languages, ', '), built_at, updated_at, last_error "
+                  "FROM model._model",
+                  NO_VALUES);
+    set(status, TOPICS, int32_value(read_int32(row)));
+    set(status, LANGUAGE, text_value(read_text(row)));
+    set(status, BUILT_AT, time_value(read_time(row)));
+    set(status, UPDATED_AT, time_value(read_time(row)));
+    if (!skip_null(row))
+        set(status, LAST_ERROR, text_value(read_text(row)));
+    close_rows(row);
+}
+
+static void read_backlog(Status *status)
+{
+    Model *model = &status->model;
+    Source source = require_source(model);
+    set(status, SOURCE, oid_value(source.table));
+    int64 pending = measure_queue(model).entries;
+    if (pending == 0)
+        pending = model->manifest.needs_rebuild ||
+                  partition_fingerprint(model, source.table) != model->manifest.partitions;
+    set(status, PENDING, int64_value(pending));
+
+    /* After a restart, or a failed start, this is what gets the worker going again. */
+    if (pending > 0 && is_in_background(model) && !RecoveryInProgress() &&
+        !wake_worker(MyDatabaseId, model->schema))
+        set(status, LAST_ERROR,
+            cstring_value("No background worker slot is free. Raise max_worker_processes, or "
+                          "call textmine.update_model."));
+}
+
+static void read_status(void *argument)
+{
+    Status *status = argument;
+    Model *model = &status->model;
+    List *locks = add_lock(NIL, model->manifest_table, AccessShareLock);
+    locks = add_lock(locks, model->queue, AccessShareLock);
+    locks = add_lock(locks, model_relation(model, "_topics"), AccessShareLock);
+    /* Autovacuum locks a queue for a moment to shorten it. */
+    for (int tries = 0; !try_locks(locks); tries++) {
+        if (tries == 100) {
+            set(status, ACTIVITY, cstring_value("locked"));
+            return;
+        }
+        CHECK_FOR_INTERRUPTS();
+        pg_usleep(5000);
+    }
+    enter_model(model, true);
+    read_manifest(model);
+    read_summary(status);
+    read_backlog(status);
+    leave_model(model);
+}
+
+static void return_status(const ReturnSetInfo *result, const Model *model)
+{
+    Status status = {.model = *model, .context = CurrentMemoryContext};
+    memset(status.nulls, true, sizeof status.nulls);
+    set(&status, MODEL, cstring_value(model->name));
+    set(&status, MAINTENANCE, cstring_value(is_in_background(model) ? "background" : "manual"));
+    Activity activity;
+    if (current_activity(model, &activity)) {
+        set(&status, ACTIVITY, cstring_value(activity.phase));
+        set(&status, PROGRESS, float4_value(activity.done));
+    }
+    const ErrorData *error = attempt_unless_canceled(read_status, &status);
+    if (error != NULL)
+        set(&status, LAST_ERROR, cstring_value(describe_error(error)));
+    Model still_there;
+    if (find_model(model->schema, &still_there))
+        tuplestore_putvalues(result->setResult, result->setDesc, status.columns, status.nulls);
+}
+
+PG_FUNCTION_INFO_V1(textmine_models);
+Datum textmine_models(PG_FUNCTION_ARGS)
+{
+    InitMaterializedSRF(fcinfo, 0);
+    ListCell *schema;
+    List *schemas = schemas_with("_model");
+    foreach (schema, schemas) {
+        Model model;
+        if (find_model(lfirst_oid(schema), &model) &&
+            (has_privs_of_role(GetUserId(), model.owner) || may_read(&model, "topics")))
+            return_status((ReturnSetInfo *)fcinfo->resultinfo, &model);
+    }
+    return (Datum)0;
+}

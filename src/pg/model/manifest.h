@@ -1,0 +1,52 @@
+/* The one row of a model's table _model: its options, and where its upkeep stands. */
+#ifndef PG_MODEL_MANIFEST_H
+#define PG_MODEL_MANIFEST_H
+
+#include "core/model/vocabulary.h"
+#include "core/topic/factorize.h"
+#include "pg/text/reader.h"
+
+#define MODEL_FORMAT 1
+#define AUTOMATIC_TOPICS (-1)
+#define AUTOMATIC_LANGUAGE "auto"
+
+typedef struct Model Model;
+
+typedef struct Manifest {
+    int32 topics;
+    bool clusters;
+    double threshold;
+    const char *language;
+    bool strips_boilerplate;
+    TmWeightingScheme weighting;
+    double rebuild_ratio;
+    TmSolver solver;
+    int32 max_iterations;
+    double tolerance;
+
+    ReadingRules rules; /* with the languages and boilerplate that the last build found */
+    int64 built_docs;
+    int64 counted_docs;
+
+    int64 stamp;
+    bool needs_rebuild;
+    const char *source_name;
+    int64 partitions;
+    int64 doc_count;
+    int64 changed_docs;
+    int64 cluster_count;
+    int32 next_topic_id;
+    int64 next_cluster_id;
+} Manifest;
+
+/* Also checks the options, so that a procedure may store its arguments as they come. */
+void read_manifest(Model *model);
+void save_findings(const Model *model);
+/* Also clears the last error. */
+void save_upkeep(const Model *model);
+void save_last_error(const Model *model, const char *error);
+
+/* The position of an option's value among its choices, which end with NULL. */
+int choose_option(const char *option, const char *value, const char *const *choices);
+
+#endif

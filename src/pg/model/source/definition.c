@@ -1,0 +1,262 @@
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_constraint.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parser.h"
+#include "parser/scansup.h"
+#include "rewrite/rewriteHandler.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/ruleutils.h"
+#include "utils/varlena.h"
+
+#include "pg/model/access/keys.h"
+#include "pg/model/access/sql.h"
+#include "pg/model/source/definition.h"
+#include "pg/model/source/source.h"
+
+static void check_table(Oid table)
+{
+    const char *name = qualified_name(table);
+    char kind = get_rel_relkind(table);
+    if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW &&
+        kind != RELKIND_MATVIEW && kind != RELKIND_FOREIGN_TABLE)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("%s cannot be the source of a model", name),
+                errhint("Name a table, a view or a foreign table."));
+    if (get_rel_persistence(table) == RELPERSISTENCE_TEMP)
+        ereport(
+            ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+            errmsg("temporary table \"%s\" cannot be the source of a model", get_rel_name(table)),
+            errhint("A model outlasts the session. Copy the rows to an ordinary table."));
+}
+
+static AttrNumber primary_key(Oid table)
+{
+    Oid constraint;
+    int member;
+    if (!bms_get_singleton_member(get_primary_key_attnos(table, true, &constraint), &member))
+        ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+                errmsg("%s has no primary key of one column", qualified_name(table)),
+                errhint("Give id_column, which can be any column of unique values."));
+    return (AttrNumber)(member + FirstLowInvalidHeapAttributeNumber);
+}
+
+static AttrNumber key_column(const SourceDefinition *definition)
+{
+    if (definition->id_column == NULL)
+        return primary_key(definition->table);
+    AttrNumber column = get_attnum(definition->table, definition->id_column);
+    List *names;
+    if (column <= 0 && SplitIdentifierString(pstrdup(definition->id_column), ',', &names) &&
+        list_length(names) == 1)
+        column = get_attnum(definition->table, linitial(names));
+    if (column <= 0)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("column \"%s\" of %s does not exist", definition->id_column,
+                       qualified_name(definition->table)),
+                errhint("id_column is the name of one column."));
+    return column;
+}
+
+static char *declare_column(Oid table, AttrNumber column)
+{
+    Oid type, collation;
+    int32 modifier;
+    get_atttypetypmodcoll(table, column, &type, &modifier, &collation);
+    type = getBaseType(type);
+    if (!is_key_type(type))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("column \"%s\" of type %s cannot identify documents",
+                       get_attname(table, column, false), format_type_be(type)),
+                errhint("Give an id_column of an integer type, uuid or text."));
+    char *name = format_type_with_typemod(type, -1);
+    if (collation == get_typcollation(type))
+        return name;
+    return psprintf("%s COLLATE %s", name, generate_collation_name(collation));
+}
+
+char *key_declaration(const SourceDefinition *definition)
+{
+    check_table(definition->table);
+    return declare_column(definition->table, key_column(definition));
+}
+
+/* `text` with each name quoted if it is just a list of the table's columns, else as it is. */
+static const char *with_quoted_columns(Oid table, const char *text)
+{
+    if (get_attnum(table, text) > 0)
+        return quote_identifier(text);
+    const char *quoted = NULL;
+    for (char *rest = pstrdup(text), *name; (name = strsep(&rest, ",")) != NULL;) {
+        while (scanner_isspace(*name))
+            name++;
+        for (char *end = name + strlen(name); end > name && scanner_isspace(end[-1]);)
+            *--end = '\0';
+        if (get_attnum(table, name) <= 0)
+            return text;
+        quoted = quoted == NULL ? quote_identifier(name)
+                                : psprintf("%s, %s", quoted, quote_identifier(name));
+    }
+    return quoted;
+}
+
+static void name_option(void *option)
+{
+    errposition(0);
+    errcontext("%s of a model", (const char *)option);
+}
+
+/* What parses by itself cannot reach out of the parentheses that it is then put in. */
+static const char *checked_sql(Oid table, const char *option, const char *text, bool is_list)
+{
+    text = with_quoted_columns(table, text);
+    ErrorContextCallback context = {error_context_stack, name_option, unconstify(char *, option)};
+    error_context_stack = &context;
+    List *statements = raw_parser(psprintf("SELECT %s", text), RAW_PARSE_DEFAULT);
+    error_context_stack = context.previous;
+
+    const RawStmt *statement = linitial_node(RawStmt, statements);
+    const SelectStmt *select = (SelectStmt *)statement->stmt;
+    bool is_valid = list_length(statements) == 1 && statement->stmt_len == 0 &&
+                    select->targetList != NIL && select->fromClause == NIL &&
+                    select->whereClause == NULL &&
+                    (is_list || list_length(select->targetList) == 1);
+    ListCell *target;
+    foreach (target, select->targetList)
+        is_valid &= lfirst_node(ResTarget, target)->name == NULL;
+    if (!is_valid)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+                errmsg("invalid value for %s: \"%s\"", option, text),
+                is_list ? errhint("Give columns or expressions with commas, as in 'title, body'.")
+                        : errhint("Give one column or expression."));
+    return psprintf("%s\n", text);
+}
+
+static bool is_given(const char *text)
+{
+    return text != NULL && text[0] != '\0';
+}
+
+static char *view_statement(const Model *model, const SourceDefinition *definition)
+{
+    Oid table = definition->table;
+    const char *time = "NULL", *filter = "";
+    if (is_given(definition->time_column))
+        time = checked_sql(table, "time_column", definition->time_column, false);
+    if (is_given(definition->filter))
+        filter = psprintf("WHERE (%s)", checked_sql(table, "filter", definition->filter, false));
+    /* With the reader's rights, so that a grant on all of a model's relations is harmless. */
+    return psprintf("CREATE VIEW %s._source WITH (security_invoker) AS "
+                    "SELECT %s AS doc_id, (%s)::pg_catalog.timestamptz AS doc_time, "
+                    "pg_catalog.concat_ws(E'\\n'::pg_catalog.text, %s) COLLATE pg_catalog.\"C\" "
+                    "AS body FROM %s %s",
+                    model->quoted_name,
+                    quote_identifier(get_attname(table, key_column(definition), false)), time,
+                    checked_sql(table, "text_columns", definition->text_columns, true),
+                    qualified_name(table), filter);
+}
+
+static void check_expressions(const Source *source)
+{
+    Relation view = relation_open(source->view, AccessShareLock);
+    const Query *query = get_view_query(view);
+    if (query->hasAggs || query->hasWindowFuncs || query->hasTargetSRFs)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("a model's expressions must give one value from one row"),
+                errhint("Put aggregates, window functions and set-returning functions in a view, "
+                        "and model that."));
+    if (query->hasSubLinks || contain_mutable_functions(source->filter))
+        ereport(WARNING, errmsg("the model's expressions depend on more than the row itself"),
+                errdetail("A row is read again only when it changes."),
+                errhint("Call textmine.rebuild_model when their values have changed."));
+    relation_close(view, NoLock);
+}
+
+static char *deparse(const Source *source, const Node *expression)
+{
+    Node *copy = copyObjectImpl(expression);
+    ChangeVarNodes(copy, source->range, 1, 0);
+    return deparse_expression(copy, deparse_context_for(get_rel_name(source->table), source->table),
+                              false, false);
+}
+
+static const char *present_text_columns(const Source *source)
+{
+    Node *body = IsA(source->body, CollateExpr) ? (Node *)((CollateExpr *)source->body)->arg : NULL;
+    if (body == NULL || !IsA(body, FuncExpr))
+        return deparse(source, source->body);
+    return deparse(source, (Node *)list_copy_tail(((FuncExpr *)body)->args, 1));
+}
+
+void complete_definition(const Model *model, SourceDefinition *definition)
+{
+    Source source;
+    if (OidIsValid(definition->table) && definition->text_columns != NULL &&
+        !find_source(model, &source))
+        return;
+    source = require_source(model);
+    if (!OidIsValid(definition->table))
+        definition->table = source.table;
+
+    /* Names must be written so that they mean the same in the caller's search path. */
+    int level = NewGUCNestLevel();
+    pin_setting("search_path", definition->search_path);
+    if (definition->id_column == NULL)
+        definition->id_column = get_attname(source.table, source.key_column, false);
+    if (definition->text_columns == NULL)
+        definition->text_columns = present_text_columns(&source);
+    if (definition->time_column == NULL)
+        definition->time_column = deparse(&source, source.time);
+    if (definition->filter == NULL && source.filter != NULL)
+        definition->filter = deparse(&source, source.filter);
+    AtEOXact_GUC(true, level);
+}
+
+static void require_same_key(const Model *model, const SourceDefinition *definition)
+{
+    const char *wanted = key_declaration(definition), *present = declare_column(model->queue, 1);
+    if (strcmp(wanted, present) != 0)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("model \"%s\" has ids of type %s, not %s", model->name, present, wanted),
+                errhint("Drop the model and create it again."));
+}
+
+static bool is_same_source(const Source *a, const Source *b)
+{
+    return a->table == b->table && a->key_column == b->key_column && equal(a->time, b->time) &&
+           equal(a->body, b->body) && equal(a->filter, b->filter);
+}
+
+bool define_source(const Model *model, const SourceDefinition *definition)
+{
+    require_same_key(model, definition);
+    const char *statement = view_statement(model, definition);
+    Source before;
+    bool had_source = find_source(model, &before);
+    /* Replacing could not change the key's length or domain. */
+    if (had_source)
+        run_sql(model, "DROP VIEW model._source", NO_VALUES);
+
+    int level = NewGUCNestLevel();
+    pin_setting("search_path", definition->search_path);
+    run_verbatim(statement);
+    AtEOXact_GUC(true, level);
+
+    Source source = require_source(model);
+    check_expressions(&source);
+    /* So that the view goes with its table, and does not make DROP TABLE ask for CASCADE. */
+    ObjectAddress view, table;
+    ObjectAddressSet(view, RelationRelationId, source.view);
+    ObjectAddressSet(table, RelationRelationId, source.table);
+    recordDependencyOn(&view, &table, DEPENDENCY_AUTO);
+    CommandCounterIncrement();
+    return !had_source || !is_same_source(&before, &source);
+}

@@ -1,0 +1,26 @@
+/* Turns create_model's description of a source into the view _source. */
+#ifndef PG_MODEL_SOURCE_DEFINITION_H
+#define PG_MODEL_SOURCE_DEFINITION_H
+
+#include "pg/model/model.h"
+
+/* As a user gave it. */
+typedef struct SourceDefinition {
+    Oid table;
+    const char *text_columns;
+    const char *id_column;   /* NULL for the primary key */
+    const char *time_column; /* NULL or empty for none, as the filter */
+    const char *filter;
+    const char *search_path; /* in which the expressions were written */
+} SourceDefinition;
+
+/* Checks the table and its key, and returns the key's type and collation, as SQL. */
+char *key_declaration(const SourceDefinition *definition);
+
+/* Fills the parts that are NULL from the model's present source. */
+void complete_definition(const Model *model, SourceDefinition *definition);
+
+/* Creates or replaces the view. Returns whether it differs from the one before. */
+bool define_source(const Model *model, const SourceDefinition *definition);
+
+#endif

@@ -1,0 +1,162 @@
+/* The trigger function. Whatever has happened to the model, it must not make the write fail. */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/partition.h"
+#include "commands/trigger.h"
+#include "executor/tuptable.h"
+#include "rewrite/rewriteHandler.h"
+#include "storage/lmgr.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "pg/model/source/queue.h"
+#include "pg/model/source/source.h"
+#include "pg/worker/wakeup.h"
+
+/* What one trigger needs for the rows of one statement. */
+typedef struct Watch {
+    Model model;
+    bool is_live;
+    bool wakes_worker;
+    AttrNumber key_column;
+    Bitmapset *read_columns;
+} Watch;
+
+/* A partition has the columns of its table, but maybe in another order. */
+static AttrNumber same_column(Oid table, AttrNumber column, Oid other)
+{
+    const char *name = table == other ? NULL : get_attname(table, column, true);
+    return name == NULL ? column : get_attnum(other, name);
+}
+
+static bool is_part_of(Relation table, Oid source)
+{
+    Oid oid = RelationGetRelid(table);
+    return oid == source ||
+           (table->rd_rel->relispartition && list_member_oid(get_partition_ancestors(oid), source));
+}
+
+static bool find_columns(Watch *watch, const Source *source, Relation table, bool for_update)
+{
+    Oid oid = RelationGetRelid(table);
+    if (!is_part_of(table, source->table)) {
+        ereport(WARNING,
+                errmsg("table \"%s\" is not the source of model \"%s\"",
+                       RelationGetRelationName(table), watch->model.name),
+                errhint("Drop the trigger. Only textmine.create_model can make one that works."));
+        return false;
+    }
+    watch->key_column = same_column(source->table, source->key_column, oid);
+    for (AttrNumber column = 1; for_update && column <= RelationGetNumberOfAttributes(table);
+         column++)
+        if (!TupleDescAttr(RelationGetDescr(table), column - 1)->attisdropped &&
+            source_reads(source, same_column(oid, column, source->table)))
+            watch->read_columns = bms_add_member(watch->read_columns, column);
+    return getBaseType(get_atttype(oid, watch->key_column)) == watch->model.key_type;
+}
+
+/* The lock on the view makes a change of the source's definition wait for this transaction. */
+static Watch *start_watch(Relation table, Oid queue, bool for_update)
+{
+    Watch *watch = palloc0(sizeof *watch);
+    LockRelationOid(queue, RowExclusiveLock);
+    if (!find_model(get_rel_namespace(queue), &watch->model) || watch->model.queue != queue)
+        return watch;
+    Oid view_oid = model_relation(&watch->model, "_source");
+    Relation view = OidIsValid(view_oid) ? try_relation_open(view_oid, AccessShareLock) : NULL;
+    if (view == NULL)
+        return watch;
+    Source source;
+    watch->is_live = view->rd_rel->relkind == RELKIND_VIEW &&
+                     describe_source(get_view_query(view), &source) &&
+                     find_columns(watch, &source, table, for_update);
+    watch->wakes_worker = is_in_background(&watch->model);
+    relation_close(view, NoLock);
+    return watch;
+}
+
+static void notify(const Watch *watch, Value key)
+{
+    Relation queue = watch->is_live ? try_open_queue(&watch->model, NoLock) : NULL;
+    if (queue == NULL)
+        return;
+    append_to_queue(queue, key);
+    relation_close(queue, NoLock);
+    if (watch->wakes_worker)
+        wake_worker_at_commit(watch->model.schema);
+}
+
+static Value column_of(TupleTableSlot *row, AttrNumber column)
+{
+    Value value = {0};
+    value.datum = slot_getattr(row, column, &value.is_null);
+    return value;
+}
+
+static bool has_changed(const TriggerData *event, AttrNumber column)
+{
+    Value old = column_of(event->tg_trigslot, column), new = column_of(event->tg_newslot, column);
+    if (old.is_null || new.is_null)
+        return old.is_null != new.is_null;
+    Form_pg_attribute type = TupleDescAttr(RelationGetDescr(event->tg_relation), column - 1);
+    /* A large value that was left alone has the same pointer, and need not be fetched. */
+    return !datumIsEqual(old.datum, new.datum, type->attbyval, type->attlen) &&
+           !datum_image_eq(old.datum, new.datum, type->attbyval, type->attlen);
+}
+
+static void notify_update(const Watch *watch, const TriggerData *event)
+{
+    bool is_changed = has_changed(event, watch->key_column);
+    if (is_changed)
+        notify(watch, column_of(event->tg_trigslot, watch->key_column));
+    for (int column = -1;
+         !is_changed && (column = bms_next_member(watch->read_columns, column)) >= 0;)
+        is_changed = has_changed(event, (AttrNumber)column);
+    if (is_changed)
+        notify(watch, column_of(event->tg_newslot, watch->key_column));
+}
+
+static void notify_row(FmgrInfo *function, const TriggerData *event)
+{
+    /* One statement, such as MERGE, may both insert and update. */
+    bool is_update = TRIGGER_FIRED_BY_UPDATE(event->tg_event);
+    if (function->fn_extra == NULL)
+        function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, 2 * sizeof(Watch *));
+    Watch **watch = (Watch **)function->fn_extra + is_update;
+    if (*watch == NULL) {
+        MemoryContext caller = MemoryContextSwitchTo(function->fn_mcxt);
+        *watch = start_watch(event->tg_relation, event->tg_trigger->tgconstrrelid, is_update);
+        MemoryContextSwitchTo(caller);
+    }
+    if ((*watch)->is_live && is_update)
+        notify_update(*watch, event);
+    else if ((*watch)->is_live)
+        notify(*watch, column_of(event->tg_trigslot, (*watch)->key_column));
+}
+
+static void notify_truncate(const TriggerData *event)
+{
+    const TriggerDesc *triggers = CopyTriggerDesc(event->tg_relation->trigdesc);
+    for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++) {
+        const Trigger *trigger = &triggers->triggers[i];
+        if (trigger->tgfoid == event->tg_trigger->tgfoid && OidIsValid(trigger->tgconstrrelid))
+            notify(start_watch(event->tg_relation, trigger->tgconstrrelid, false), ANY_ROW);
+    }
+}
+
+PG_FUNCTION_INFO_V1(textmine_enqueue);
+Datum textmine_enqueue(PG_FUNCTION_ARGS)
+{
+    const TriggerData *event = (TriggerData *)fcinfo->context;
+    if (CALLED_AS_TRIGGER(fcinfo) && TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
+        notify_truncate(event);
+    else if (CALLED_AS_TRIGGER(fcinfo) && OidIsValid(event->tg_trigger->tgconstrrelid))
+        notify_row(fcinfo->flinfo, event);
+    else
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+                errmsg("textmine._enqueue works only in the triggers of a model"),
+                errhint("textmine.create_model makes them."));
+    return PointerGetDatum(NULL);
+}

@@ -1,0 +1,119 @@
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/relation.h"
+#include "access/xact.h"
+#include "catalog/pg_am.h"
+#include "miscadmin.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "pg/model/access/keys.h"
+#include "pg/model/source/queue.h"
+#include "pg/runtime/core.h"
+
+Relation try_open_queue(const Model *model, LOCKMODE mode)
+{
+    Relation queue = try_relation_open(model->queue, mode);
+    if (queue == NULL)
+        return NULL;
+    if (queue->rd_rel->relam == HEAP_TABLE_AM_OID && RelationGetNumberOfAttributes(queue) == 1 &&
+        TupleDescAttr(RelationGetDescr(queue), 0)->atttypid == model->key_type)
+        return queue;
+    relation_close(queue, mode);
+    return NULL;
+}
+
+static Relation open_queue(const Model *model)
+{
+    Relation queue = try_open_queue(model, model->read_only ? AccessShareLock : RowExclusiveLock);
+    if (queue == NULL)
+        report_damage(model, "Its queue has been altered.");
+    return queue;
+}
+
+void append_to_queue(Relation queue, Value key)
+{
+    HeapTuple entry = heap_form_tuple(RelationGetDescr(queue), &key.datum, &key.is_null);
+    simple_heap_insert(queue, entry);
+    heap_freetuple(entry);
+}
+
+void enqueue(const Model *model, Value key)
+{
+    Relation queue = open_queue(model);
+    append_to_queue(queue, key);
+    relation_close(queue, NoLock);
+}
+
+typedef struct QueueScan {
+    Relation queue;
+    Snapshot snapshot;
+    TableScanDesc scan;
+    HeapTuple entry;
+    Value key;
+} QueueScan;
+
+static QueueScan begin_scan(const Model *model)
+{
+    QueueScan scan = {.queue = open_queue(model)};
+    if (!model->read_only)
+        CommandCounterIncrement();
+    scan.snapshot =
+        RegisterSnapshot(model->read_only ? GetActiveSnapshot() : GetTransactionSnapshot());
+    scan.scan = table_beginscan(scan.queue, scan.snapshot, 0, NULL);
+    return scan;
+}
+
+static bool next_entry(QueueScan *scan)
+{
+    CHECK_FOR_INTERRUPTS();
+    scan->entry = heap_getnext(scan->scan, ForwardScanDirection);
+    if (scan->entry != NULL)
+        scan->key.datum =
+            heap_getattr(scan->entry, 1, RelationGetDescr(scan->queue), &scan->key.is_null);
+    return scan->entry != NULL;
+}
+
+static void end_scan(QueueScan *scan)
+{
+    table_endscan(scan->scan);
+    UnregisterSnapshot(scan->snapshot);
+    relation_close(scan->queue, NoLock);
+}
+
+Backlog measure_queue(const Model *model)
+{
+    Backlog backlog = {0};
+    QueueScan scan = begin_scan(model);
+    while (next_entry(&scan)) {
+        backlog.entries++;
+        backlog.has_any_row |= scan.key.is_null;
+    }
+    end_scan(&scan);
+    return backlog;
+}
+
+void take_from_queue(const Model *model, int64 limit, TmStringSet *keys)
+{
+    QueueScan scan = begin_scan(model);
+    while (limit > 0 && next_entry(&scan)) {
+        if (scan.key.is_null)
+            continue;
+        TmIntegerKey storage;
+        int32 number;
+        TmString key = key_of(model->key_type, scan.key.datum, &storage);
+        require_ok(keys->list.scope, tm_string_set_add(keys, key, &number));
+        simple_heap_delete(scan.queue, &scan.entry->t_self);
+        limit--;
+    }
+    end_scan(&scan);
+}
+
+void clear_queue(const Model *model)
+{
+    QueueScan scan = begin_scan(model);
+    while (next_entry(&scan))
+        simple_heap_delete(scan.queue, &scan.entry->t_self);
+    end_scan(&scan);
+}

@@ -1,0 +1,32 @@
+/*
+ * A model's queue of the keys of changed rows. A NULL in it means that any row may have changed.
+ *
+ * It is read and written without the executor: writers have no rights on it, and whoever may put
+ * a trigger on it must not get to run code as the model's owner.
+ */
+#ifndef PG_MODEL_SOURCE_QUEUE_H
+#define PG_MODEL_SOURCE_QUEUE_H
+
+#include "utils/relcache.h"
+
+#include "pg/model/access/values.h"
+#include "pg/model/model.h"
+
+#define ANY_ROW ((Value){.is_null = true})
+
+typedef struct Backlog {
+    int64 entries;
+    bool has_any_row;
+} Backlog;
+
+/* NULL if the queue is gone, or is not of the model's shape. */
+Relation try_open_queue(const Model *model, LOCKMODE mode);
+void append_to_queue(Relation queue, Value key);
+void enqueue(const Model *model, Value key);
+
+Backlog measure_queue(const Model *model);
+/* Removes up to `limit` entries that are keys, and adds them to `keys`. */
+void take_from_queue(const Model *model, int64 limit, TmStringSet *keys);
+void clear_queue(const Model *model);
+
+#endif

@@ -1,0 +1,37 @@
+/*
+ * A model's source. Its view _source (doc_id, doc_time, body) is the only record of what the model
+ * reads, so PostgreSQL itself follows renames, and dumps it.
+ */
+#ifndef PG_MODEL_SOURCE_SOURCE_H
+#define PG_MODEL_SOURCE_SOURCE_H
+
+#include "nodes/parsenodes.h"
+
+#include "pg/model/model.h"
+
+typedef struct Source {
+    Oid view;
+    Oid table; /* or view, or foreign table */
+    int range; /* the table's number in the query */
+    AttrNumber key_column;
+    Node *time;
+    Node *body;
+    Node *filter;
+} Source;
+
+/* False if the query is not of the shape that define_source gives it. */
+bool describe_source(const Query *query, Source *source);
+/* Takes no lock. False if the source has been dropped. */
+bool find_source(const Model *model, Source *source);
+Source require_source(const Model *model);
+
+/* Whether the time, the text or the filter reads that column of the table. */
+bool source_reads(const Source *source, AttrNumber column);
+char *qualified_name(Oid relation);
+
+/* A table and all its partitions or children. Takes no lock. */
+List *tables_under(Oid table);
+/* Changes when a partition is attached, detached, dropped or truncated. 0 without partitions. */
+int64 partition_fingerprint(const Model *model, Oid table);
+
+#endif

@@ -1,0 +1,118 @@
+#include "postgres.h"
+
+#include "common/pg_prng.h"
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "utils/memutils.h"
+
+#include "core/base/clock.h"
+#include "pg/model/store/clusters.h"
+#include "pg/model/store/terms.h"
+#include "pg/model/store/topics.h"
+#include "pg/runtime/core.h"
+#include "pg/runtime/settings.h"
+
+/* A state that was costly to load is kept for longer. */
+#define KEEP_SECONDS 60
+#define KEEP_SECONDS_PER_LOAD_SECOND 30
+
+/* The least recently used first. */
+static List *kept;
+
+State *new_state(const Model *model)
+{
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "textmine model", ALLOCSET_SMALL_SIZES);
+    State *state = MemoryContextAlloc(context, sizeof *state);
+    *state = (State){
+        .context = context, .scope = scope_in(context), .manifest_table = model->manifest_table};
+    const Manifest *manifest = &model->manifest;
+    TmCollectionOptions options = {.clustered = manifest->clusters,
+                                   .threshold = tm_threshold_steps(manifest->threshold),
+                                   .max_neighbors = TM_DEFAULT_MAX_NEIGHBORS,
+                                   .next_cluster_id = manifest->next_cluster_id};
+    require_ok(state->scope, tm_collection_create(state->scope, &options, &state->collection));
+    return state;
+}
+
+static State *load_state(const Model *model)
+{
+    double began = tm_seconds();
+    State *state = new_state(model);
+    load_vocabulary(model, state->scope, &state->vocabulary);
+    load_phrases(model, &state->vocabulary);
+    load_topics(model, state);
+    load_collection(model, state);
+    state->load_seconds = tm_seconds() - began;
+    return state;
+}
+
+static void discard(State *state)
+{
+    kept = list_delete_ptr(kept, state);
+    MemoryContextDelete(state->context);
+}
+
+static State *find_kept(const Model *model)
+{
+    ListCell *cell;
+    foreach (cell, kept)
+        if (((State *)lfirst(cell))->manifest_table == model->manifest_table)
+            return lfirst(cell);
+    return NULL;
+}
+
+void forget_state(const Model *model)
+{
+    State *state = find_kept(model);
+    if (state != NULL)
+        discard(state);
+}
+
+State *take_state(const Model *model)
+{
+    State *state = find_kept(model);
+    if (state == NULL || state->stamp != model->manifest.stamp) {
+        forget_state(model);
+        return load_state(model);
+    }
+    kept = list_delete_ptr(kept, state);
+    MemoryContextSetParent(state->context, CurrentMemoryContext);
+    refresh_scope(state->scope);
+    return state;
+}
+
+static size_t kept_bytes(void)
+{
+    size_t bytes = 0;
+    ListCell *cell;
+    foreach (cell, kept)
+        bytes += tm_scope_bytes(((State *)lfirst(cell))->scope);
+    return bytes;
+}
+
+void finish_state(Model *model, State *state, bool keeps)
+{
+    model->manifest.stamp = state->stamp = pg_prng_int64(&pg_global_prng_state);
+    if (!keeps) {
+        MemoryContextDelete(state->context);
+        return;
+    }
+    state->expires =
+        tm_seconds() + KEEP_SECONDS + KEEP_SECONDS_PER_LOAD_SECOND * state->load_seconds;
+    MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+    kept = lappend(kept, state);
+    MemoryContextSwitchTo(caller);
+    MemoryContextSetParent(state->context, TopMemoryContext);
+    /* An ordinary session has no idle moment in which to let states expire. */
+    while (list_length(kept) > 1 && (!IsBackgroundWorker || kept_bytes() > allowed_memory()))
+        discard(linitial(kept));
+}
+
+bool expire_states(void)
+{
+    for (int i = list_length(kept); i-- > 0;)
+        if (((State *)list_nth(kept, i))->expires < tm_seconds())
+            discard(list_nth(kept, i));
+    return kept != NIL;
+}

@@ -1,0 +1,37 @@
+/*
+ * A model in memory. The tables are the truth: a kept state is used again only if the manifest
+ * still has its stamp, so a rollback, or upkeep by another session, just makes it load again.
+ */
+#ifndef PG_MODEL_STORE_STATE_H
+#define PG_MODEL_STORE_STATE_H
+
+#include "core/cluster/collection.h"
+#include "core/model/topics.h"
+#include "pg/model/model.h"
+
+typedef struct State {
+    MemoryContext context;
+    TmScope *scope;
+    TmVocabulary vocabulary;
+    TmCollection *collection;
+    TmTopics topics;
+    int32 *topic_ids;
+
+    /* While it is kept: */
+    Oid manifest_table;
+    int64 stamp;
+    double expires;
+    double load_seconds;
+} State;
+
+/* Both states end with the current memory context, unless they are kept. */
+State *new_state(const Model *model);
+State *take_state(const Model *model);
+
+/* Gives the manifest a new stamp, and keeps the state for the next upkeep if `keeps`. */
+void finish_state(Model *model, State *state, bool keeps);
+void forget_state(const Model *model);
+/* Frees the kept states that have been unused for long. Returns whether any is left. */
+bool expire_states(void);
+
+#endif

@@ -1,0 +1,93 @@
+#include "postgres.h"
+
+#include "pg/model/access/batch.h"
+#include "pg/model/store/terms.h"
+#include "pg/runtime/core.h"
+
+#define TERMS_PER_ROW 8192
+
+void require_intact(const Model *model, TmScope *scope, TmStatus status)
+{
+    if (status == TM_BAD_INPUT)
+        report_damage(model, tm_failure(scope));
+    require_ok(scope, status);
+}
+
+void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary)
+{
+    require_ok(scope, tm_vocabulary_init(scope, model->manifest.weighting,
+                                         model->manifest.counted_docs, vocabulary));
+    Rows *rows = open_rows(model,
+                           "SELECT first_term_id, terms, spellings, doc_counts FROM model._terms "
+                           "ORDER BY first_term_id",
+                           NO_VALUES);
+    while (next_row(rows)) {
+        int32 first = read_int32(rows), count, spelling_count, doc_count_count;
+        const TmString *terms = read_texts(rows, &count);
+        const TmString *spellings = read_texts(rows, &spelling_count);
+        const int32 *doc_counts = read_int32s(rows, &doc_count_count);
+        if (first != tm_described_terms(vocabulary) || spelling_count != count ||
+            doc_count_count != count)
+            report_damage(model, "Terms are missing.");
+        for (int32 i = 0; i < count; i++)
+            require_intact(model, scope,
+                           tm_vocabulary_add(vocabulary, terms[i], spellings[i], doc_counts[i]));
+    }
+}
+
+void load_phrases(const Model *model, TmVocabulary *vocabulary)
+{
+    Rows *rows = open_rows(
+        model, "SELECT first_term_id, second_term_id, spelling FROM model._phrases ORDER BY rank",
+        NO_VALUES);
+    while (next_row(rows)) {
+        int32 first = read_int32(rows), second = read_int32(rows);
+        require_ok(vocabulary->scope,
+                   tm_vocabulary_add_phrase(vocabulary, first, second, read_text(rows)));
+    }
+}
+
+void describe_new_terms(TmVocabulary *vocabulary, Reader *reader)
+{
+    int32 count = tm_string_set_strings(&vocabulary->terms)->count;
+    for (int32 term = tm_described_terms(vocabulary); term < count; term++)
+        require_ok(vocabulary->scope,
+                   tm_vocabulary_describe(vocabulary, reader_spelling(reader, term), 0));
+}
+
+void store_terms(const Model *model, const TmVocabulary *vocabulary, int32 first)
+{
+    Batch *batch = open_batch(model, "INSERT INTO model._terms TABLE batch");
+    for (int32 count; first < tm_described_terms(vocabulary); first += count) {
+        count = Min(tm_described_terms(vocabulary) - first, TERMS_PER_ROW);
+        ADD_ROW(batch, int32_value(first),
+                strings_value(tm_string_set_strings(&vocabulary->terms), first, count),
+                strings_value(&vocabulary->spellings.strings, first, count),
+                int32s_value(vocabulary->doc_counts.items + first, count));
+    }
+    close_batch(batch);
+}
+
+void replace_vocabulary(const Model *model, const TmVocabulary *vocabulary)
+{
+    run_sql(model, "DELETE FROM model._terms; DELETE FROM model._phrases", NO_VALUES);
+    store_terms(model, vocabulary, 0);
+
+    const TmStrings *pairs = tm_string_set_strings(&vocabulary->phrases);
+    Batch *batch = open_batch(model, "INSERT INTO model._phrases TABLE batch");
+    for (int32 i = 0; i < pairs->count; i++) {
+        int32 pair[2];
+        memcpy(pair, tm_string_at(pairs, i).bytes, sizeof pair);
+        ADD_ROW(batch, int32_value(i + 1), int32_value(pair[0]), int32_value(pair[1]),
+                text_value(tm_string_at(&vocabulary->phrase_spellings.strings, i)));
+    }
+    close_batch(batch);
+}
+
+Value spellings_value(const TmVocabulary *vocabulary, const TmRanking *ranking)
+{
+    TextArray spellings = text_array_start();
+    for (int32 i = 0; i < ranking->count; i++)
+        text_array_append(&spellings, tm_term_spelling(vocabulary, ranking->terms[i]));
+    return texts_value(&spellings);
+}

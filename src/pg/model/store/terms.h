@@ -1,0 +1,23 @@
+/* The tables _terms and _phrases. */
+#ifndef PG_MODEL_STORE_TERMS_H
+#define PG_MODEL_STORE_TERMS_H
+
+#include "core/model/ranking.h"
+#include "pg/model/access/values.h"
+#include "pg/model/model.h"
+
+void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary);
+void load_phrases(const Model *model, TmVocabulary *vocabulary);
+
+/* Describes the terms that `reader` has added as the rarest there are. */
+void describe_new_terms(TmVocabulary *vocabulary, Reader *reader);
+/* Adds the terms from `first` on. */
+void store_terms(const Model *model, const TmVocabulary *vocabulary, int32 first);
+void replace_vocabulary(const Model *model, const TmVocabulary *vocabulary);
+
+Value spellings_value(const TmVocabulary *vocabulary, const TmRanking *ranking);
+
+/* Like require_ok, but bad input is the model's damage. */
+void require_intact(const Model *model, TmScope *scope, TmStatus status);
+
+#endif

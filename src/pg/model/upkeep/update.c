@@ -1,0 +1,206 @@
+/*
+ * The queue says only where to look. What changed is found by comparing the source with the
+ * stored documents, so entries may repeat, come in any order, or stand for nothing.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/memutils.h"
+
+#include "pg/model/access/keys.h"
+#include "pg/model/source/queue.h"
+#include "pg/model/source/triggers.h"
+#include "pg/model/store/clusters.h"
+#include "pg/model/store/terms.h"
+#include "pg/model/upkeep/rows.h"
+#include "pg/model/upkeep/upkeep.h"
+#include "pg/runtime/core.h"
+#include "pg/runtime/routing.h"
+
+#define BATCH_KEYS 10000
+
+typedef struct Update {
+    Model *model;
+    TmScope *scope;
+    Documents *removed; /* as they are stored; a changed document is in both */
+    Documents *added;
+    int64 changed;
+
+    /* Not loaded until something has changed: */
+    State *state;
+    TmScope *work; /* within the state's limit */
+    Reader *reader;
+} Update;
+
+static bool rebuild_is_due(const Manifest *manifest, int64 more_changes)
+{
+    int64 changes = manifest->changed_docs + more_changes;
+    return changes > 0 && isfinite(manifest->rebuild_ratio) &&
+           (double)changes >= manifest->rebuild_ratio * (double)manifest->built_docs;
+}
+
+static void need_state(Update *update)
+{
+    if (update->state != NULL)
+        return;
+    State *state = update->state = take_state(update->model);
+    update->work = child_scope(state->scope);
+    update->reader =
+        reader_create(update->work, &update->model->manifest.rules, &state->vocabulary.terms);
+}
+
+static const Document *find_document(const Documents *documents, TmString key)
+{
+    int32 number = tm_string_set_find(&documents->keys, key);
+    return number >= 0 ? &documents->list.items[number] : NULL;
+}
+
+static bool is_same(const Document *a, const Document *b)
+{
+    return a != NULL && b != NULL && a->text_hash == b->text_hash && a->time == b->time;
+}
+
+static void find_changes(Update *update, Value keys)
+{
+    Model *model = update->model;
+    Documents *stored = load_documents_of(model, update->scope, keys);
+    Documents *present = new_documents(update->scope);
+    Rows *rows = open_source_rows(model, keys);
+    for (SourceRow row; next_source_row(model, rows, present, &row);) {
+        if (is_same(&row.document, find_document(stored, row.key)))
+            continue;
+        need_state(update);
+        reader_add(update->reader, row.text);
+        update->changed += add_document(update->added, row.key, row.document);
+    }
+    for (int32 i = 0; i < document_count(stored); i++) {
+        TmString key = document_key(stored, i);
+        const Document *now = find_document(present, key);
+        if (!is_same(now, &stored->list.items[i]))
+            add_document(update->removed, key, stored->list.items[i]);
+        update->changed += now == NULL;
+    }
+}
+
+static void apply_changes(Update *update)
+{
+    Model *model = update->model;
+    State *state = update->state;
+    int32 first_new_term = tm_described_terms(&state->vocabulary);
+    TmCsr counts = reader_take_counts(update->reader);
+    describe_new_terms(&state->vocabulary, update->reader);
+    for (int32 i = 0; i < document_count(update->removed); i++) {
+        TmString key = document_key(update->removed, i);
+        if (find_document(update->added, key) == NULL)
+            require_ok(state->scope, tm_collection_remove(state->collection, key));
+    }
+    put_documents(state, update->added, &counts, NULL);
+    TmChanges changes;
+    require_ok(state->scope,
+               tm_collection_settle(state->collection, update->work, &routed_joiner, &changes));
+
+    store_terms(model, &state->vocabulary, first_new_term);
+    store_changes(model, state, &changes);
+    exchange_documents(model, state, update->removed, update->added);
+    model->manifest.changed_docs += update->changed;
+    tm_scope_destroy(update->work);
+    finish_state(model, state, true);
+}
+
+/* Returns false, and changes nothing, if the changes call for a rebuild. */
+static bool apply_batch(Model *model, const TmStrings *keys, int32 first, int32 count)
+{
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "textmine update", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    TmScope *scope = scope_in(context);
+    Update update = {model, scope, new_documents(scope), new_documents(scope)};
+    find_changes(&update, keys_value(model->key_type, keys, first, count));
+    bool is_due = rebuild_is_due(&model->manifest, update.changed);
+    if (!is_due && update.changed > 0) {
+        need_state(&update);
+        apply_changes(&update);
+    }
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(context);
+    return !is_due;
+}
+
+/* Replaces the queue by the keys of all rows that differ from the model, and counts them. */
+static int64 reconcile(Model *model, const Source *source)
+{
+    clear_queue(model);
+    model->manifest.partitions = partition_fingerprint(model, source->table);
+    Rows *rows = open_rows(
+        model,
+        "SELECT doc_id FROM ("
+        "    SELECT doc_id, CASE WHEN isfinite(doc_time) THEN doc_time END AS doc_time,"
+        "           hashtextextended(body, 0) AS text_hash FROM model._source OFFSET 0) s "
+        "FULL JOIN model._documents d USING (doc_id) "
+        "WHERE (s.text_hash, s.doc_time) IS DISTINCT FROM (d.text_hash, d.doc_time)",
+        NO_VALUES);
+    int64 count = 0;
+    for (; next_row(rows); count++) {
+        if (skip_null(rows))
+            refuse_null_id(model);
+        enqueue(model, key_value(model->key_type, read_key(rows)));
+    }
+    return count;
+}
+
+/* Returns false if the changes call for a rebuild. */
+static bool apply_queue(Model *model, int64 limit)
+{
+    TmStringSet taken;
+    TmScope *scope = scope_in(CurrentMemoryContext);
+    require_ok(scope, tm_string_set_init(scope, &taken));
+    take_from_queue(model, limit, &taken);
+    const TmStrings *keys = tm_string_set_strings(&taken);
+    model->progress.documents = keys->count > BATCH_KEYS ? keys->count : 0;
+    begin_phase(model, "applying changes", 1);
+    for (int32 first = 0; first < keys->count; first += BATCH_KEYS) {
+        /* Writing the batch's documents is then the progress of this part. */
+        model->progress.from = (double)first / keys->count;
+        model->progress.to = Min((double)(first + BATCH_KEYS) / keys->count, 1);
+        if (!apply_batch(model, keys, first, Min(keys->count - first, BATCH_KEYS)))
+            return false;
+    }
+    return true;
+}
+
+/* Applies up to `limit` entries, or rebuilds. Returns whether there was anything to do. */
+static bool catch_up(Model *model, int64 limit)
+{
+    const Manifest *manifest = &model->manifest;
+    Source source = require_source(model);
+    Backlog backlog = measure_queue(model);
+    bool rebuilds = manifest->needs_rebuild || rebuild_is_due(manifest, 0);
+    bool is_unsure = backlog.has_any_row || !is_watched(model, source.table) ||
+                     partition_fingerprint(model, source.table) != manifest->partitions;
+    if (!rebuilds && !is_unsure && backlog.entries == 0)
+        return false;
+
+    /* Before much work that a rebuild would throw away, see how many rows really differ. */
+    is_unsure |= backlog.entries > BATCH_KEYS && rebuild_is_due(manifest, backlog.entries);
+    if (!rebuilds && is_unsure) {
+        begin_phase(model, "comparing with the source", 0.01);
+        rebuilds = rebuild_is_due(manifest, reconcile(model, &source));
+    }
+    if (rebuilds || !apply_queue(model, limit))
+        build_model(model, true);
+    else
+        save_upkeep(model);
+    return true;
+}
+
+void update_model(Model *model)
+{
+    if (!catch_up(model, INT64_MAX))
+        save_last_error(model, NULL);
+}
+
+bool update_model_once(Model *model)
+{
+    return catch_up(model, BATCH_KEYS);
+}

@@ -1,0 +1,23 @@
+/* The work on a model. The caller has taken upkeep_locks, entered it and read its manifest. */
+#ifndef PG_MODEL_UPKEEP_UPKEEP_H
+#define PG_MODEL_UPKEEP_UPKEEP_H
+
+#include "pg/model/source/source.h"
+#include "pg/model/store/documents.h"
+
+/* Reads the whole source. The state stays in memory if `keeps_state`. */
+void build_model(Model *model, bool keeps_state);
+/* Fits the topics again to the documents that the model has. */
+void refit_topics(Model *model);
+
+/* Applies all that is queued. Where no trigger can tell, it compares the source with the model. */
+void update_model(Model *model);
+/* Applies one batch of what is queued. Returns whether there was anything. */
+bool update_model_once(Model *model);
+
+/* Steps that they share. */
+void fit_topics(Model *model, State *state);
+/* Weighs the counts, which have a row for each document, and puts them in the collection. */
+void put_documents(State *state, Documents *documents, TmCsr *counts, const int32 *order);
+
+#endif

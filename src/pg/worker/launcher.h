@@ -1,0 +1,7 @@
+/* With the library preloaded, queues are resumed at every start, without waiting for a write. */
+#ifndef PG_WORKER_LAUNCHER_H
+#define PG_WORKER_LAUNCHER_H
+
+void register_launcher(void);
+
+#endif

@@ -1,0 +1,95 @@
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "pg/model/access/locks.h"
+#include "pg/model/source/triggers.h"
+#include "pg/model/upkeep/upkeep.h"
+#include "pg/runtime/attempt.h"
+#include "pg/worker/visit.h"
+
+typedef struct Visit {
+    Model model;
+    Outcome outcome;
+    const char *error;
+} Visit;
+
+void begin_transaction(void)
+{
+    SetCurrentStatementStartTimestamp();
+    StartTransactionCommand();
+    PushActiveSnapshot(GetTransactionSnapshot());
+}
+
+void commit_transaction(void)
+{
+    PopActiveSnapshot();
+    CommitTransactionCommand();
+    MemoryContextSwitchTo(TopMemoryContext);
+}
+
+/* A restore makes the triggers and keys last, so until then the model is left alone. */
+static bool is_maintained(Model *model, Source *source)
+{
+    return find_model(model->schema, model) && is_in_background(model) && is_whole(model) &&
+           find_source(model, source) && is_watched(model, source->table);
+}
+
+static void maintain(void *argument)
+{
+    Visit *visit = argument;
+    Model *model = &visit->model;
+    Source source;
+    if (!try_locks(upkeep_locks(model))) {
+        visit->outcome = BUSY;
+        return;
+    }
+    if (!is_maintained(model, &source))
+        return;
+    PreventCommandIfReadOnly("maintenance of a model");
+    enter_model(model, false);
+    read_manifest(model);
+    if (update_model_once(model))
+        visit->outcome = WORKED;
+    else if (get_rel_relkind(source.table) == RELKIND_PARTITIONED_TABLE)
+        visit->outcome = WATCHED;
+    else
+        visit->outcome = CURRENT;
+    leave_model(model);
+}
+
+static void record_error(void *argument)
+{
+    Visit *visit = argument;
+    if (!ConditionalLockRelationOid(visit->model.manifest_table, ShareUpdateExclusiveLock))
+        return;
+    enter_model(&visit->model, false);
+    save_last_error(&visit->model, visit->error);
+    leave_model(&visit->model);
+}
+
+Outcome visit_model(Oid schema)
+{
+    Visit visit = {.outcome = NOT_MAINTAINED};
+    begin_transaction();
+    if (find_model(schema, &visit.model)) {
+        pgstat_report_activity(STATE_RUNNING, psprintf("maintaining model %s", visit.model.name));
+        const ErrorData *error = attempt(maintain, &visit);
+        if (error != NULL) {
+            visit.outcome = FAILED;
+            visit.error = describe_error(error);
+            ereport(LOG, errcode(error->sqlerrcode),
+                    errmsg("could not maintain model \"%s\": %s", visit.model.name, visit.error));
+            attempt(record_error, &visit);
+        }
+    }
+    commit_transaction();
+    return visit.outcome;
+}

@@ -1,0 +1,19 @@
+/* The worker's visit to one model: one transaction, and at most one batch. */
+#ifndef PG_WORKER_VISIT_H
+#define PG_WORKER_VISIT_H
+
+typedef enum Outcome {
+    NOT_MAINTAINED, /* no such model, or not one for the worker */
+    CURRENT,
+    WATCHED, /* current, but its partitions can change without a wakeup */
+    WORKED,
+    BUSY,
+    FAILED,
+} Outcome;
+
+Outcome visit_model(Oid schema);
+
+void begin_transaction(void);
+void commit_transaction(void);
+
+#endif

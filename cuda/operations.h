@@ -20,6 +20,9 @@ void tm_cuda_limit_memory(size_t memory_limit);
 /* Waits for what an operation that failed has left running on this thread. */
 TmStatus tm_cuda_drain(TmScope *scope);
 
+/* For tests: runs a kernel that writes to no valid address, which ruins the process's context. */
+TmStatus tm_cuda_fault(TmScope *scope);
+
 /* Pins host memory, so that copies from and to it run at the speed of the bus. */
 TmStatus tm_cuda_pin(TmScope *scope, void *memory, size_t bytes);
 void tm_cuda_unpin(void *memory);

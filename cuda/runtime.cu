@@ -25,6 +25,11 @@ TmStatus open_gpu(TmScope *scope, int gpu_id)
     return TM_OK;
 }
 
+__global__ void write_zero(int *place)
+{
+    *place = 0;
+}
+
 } // namespace
 
 TmStatus gpu::check(TmScope *scope, cudaError_t error, const char *call)
@@ -111,6 +116,12 @@ TmStatus tm_cuda_drain(TmScope *scope)
 {
     TM_CUDA(scope, cudaStreamSynchronize(gpu::stream()));
     return TM_OK;
+}
+
+TmStatus tm_cuda_fault(TmScope *scope)
+{
+    write_zero<<<1, 1, 0, gpu::stream()>>>(nullptr);
+    return gpu::finish(scope);
 }
 
 TmStatus tm_cuda_pin(TmScope *scope, void *memory, size_t bytes)

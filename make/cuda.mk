@@ -4,6 +4,7 @@ CUDA_ARCHS ?= 75 80 86 89 90
 
 ifneq ($(NVCC),)
 CUDA_OBJS := $(patsubst %.cu,build/%.o,$(wildcard cuda/*.cu))
+TIMER_CUDA_OBJS := build/test/timer/resident.o
 CUDA_LIBS := -L$(dir $(realpath $(NVCC)))../lib64 -lcudart_static -lstdc++ -ldl -lrt
 CUDA_DEFINE := -DTM_WITH_CUDA
 
@@ -13,7 +14,7 @@ NVCCFLAGS = -std=c++17 -O3 -lineinfo -Isrc -MMD -MP -Xfatbin -compress-all -Xcom
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
 
-build/cuda/%.o: cuda/%.cu
+$(CUDA_OBJS) $(TIMER_CUDA_OBJS): build/%.o: %.cu
 	@mkdir -p $(@D)
 	$(NVCC) $(NVCCFLAGS) -c -o $@ $<
 
@@ -24,4 +25,4 @@ endif
 CUDA_CHOICE := build/$(if $(NVCC),with,without)-cuda
 $(CUDA_CHOICE):
 	@mkdir -p $(@D) && rm -f build/with*-cuda && touch $@
-build/test/conformance/main.o: $(CUDA_CHOICE)
+build/test/conformance/main.o build/test/timer/main.o: $(CUDA_CHOICE)

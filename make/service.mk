@@ -9,7 +9,7 @@ $(SERVICE_OBJS): build/%.o: %.c $(CUDA_CHOICE)
 $(SERVICE): $(SERVICE_OBJS) $(CUDA_OBJS) build/libtextmine.a
 	$(CC) $(CFLAGS) -o $@ $^ $(CUDA_LIBS) -lm
 
-build/conformance build/unit-tests: | $(SERVICE)
+build/conformance build/unit-tests build/timer: | $(SERVICE)
 
 ifneq ($(PGXS),)
 all: $(SERVICE)

@@ -1,6 +1,6 @@
 # Commands that set a machine up and then run something beside a throw-away server.
 # Each builds in a second make, since the first may have started before PGXS was installed.
-.PHONY: test lint demo bench bench-live bench-quality python-environment
+.PHONY: test lint demo bench bench-live bench-quality bench-kernels python-environment
 
 export PG_CONFIG
 TEST_PYTHON ?= build/venv/bin/python
@@ -9,7 +9,8 @@ build_quietly = @echo Building && $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j
 
 # Only the tests compile CUDA that this machine cannot run.
 FOUND_NVCC := $(NVCC)
-demo bench bench-live bench-quality: export NVCC = $(shell scripts/has-gpu && echo $(FOUND_NVCC))
+demo bench bench-live bench-quality bench-kernels: export NVCC = \
+	$(shell scripts/has-gpu && echo $(FOUND_NVCC))
 
 build/venv/requirements.txt: test/requirements.txt
 	@scripts/install-packages test
@@ -42,3 +43,8 @@ bench bench-live bench-quality: python-environment
 	@scripts/install-packages test
 	+$(build_quietly) all
 	@PYTHONPATH=test scripts/with-server $(TEST_PYTHON) -m bench.$(BENCHMARK) $(ARGS) $${CSV:+"$$CSV"}
+
+bench-kernels: python-environment
+	@scripts/install-packages test
+	+$(build_quietly) build/timer
+	@PYTHONPATH=test $(TEST_PYTHON) -m bench.kernels $(ARGS) $${CSV:+"$$CSV"}

@@ -1,4 +1,4 @@
-# The C tests. They link the extension's own objects, and no PostgreSQL.
+# The C tests, and the benchmarks' timer. They link the extension's own objects, and no PostgreSQL.
 test_objects = $(patsubst %.c,build/%.o,$(wildcard test/harness/*.c test/$(1)/*.c))
 
 build/test/%.o: test/%.c $(CONFIGURATION)
@@ -10,5 +10,8 @@ build/unit-tests: $(call test_objects,unit) build/libtextmine.a
 
 build/conformance: $(call test_objects,conformance) $(CUDA_OBJS) build/libtextmine.a
 	$(CC) $(CFLAGS) -o $@ $^ $(LDFLAGS) $(CUDA_LIBS) -lm
+
+build/timer: $(call test_objects,timer) $(TIMER_CUDA_OBJS) $(CUDA_OBJS) build/libtextmine.a
+	$(CC) $(CFLAGS) -o $@ $^ $(CUDA_LIBS) -lm
 
 -include $(wildcard build/test/*/*.d)

@@ -33,11 +33,14 @@ def duration(seconds: float) -> str:
     return f"{figure(seconds * 1e3)} ms" if abs(seconds) < 1 else f"{figure(seconds)} s"
 
 
-def print_hardware(db: Connection) -> None:
+def processor() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    processor = f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+def print_hardware(db: Connection) -> None:
     gpus = db.execute("SELECT name FROM textmine.devices WHERE available AND device = 'gpu'")
-    print(f"Hardware: {processor}; {', '.join(name for (name,) in gpus) or 'no GPU'}.")
+    print(f"Hardware: {processor()}; {', '.join(name for (name,) in gpus) or 'no GPU'}.")
     print(f"PostgreSQL {fetch_value(db, 'SHOW server_version').split()[0]}.")
 
 

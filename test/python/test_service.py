@@ -1,9 +1,12 @@
-"""The GPU service under PostgreSQL. It serves the CPU form here, so no GPU is needed."""
+"""The GPU service under PostgreSQL. It serves the CPU form, but where a test asks for a GPU."""
 
+import ctypes
 import os
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,7 @@ pytestmark = pytest.mark.skipif(
     "PGDATA" not in os.environ, reason="needs the throw-away server of scripts/with-server"
 )
 
+HAS_GPU = Path(__file__).resolve().parents[2] / "scripts" / "has-gpu"
 SOCKET = "pgsql_tmp.textmine.socket"
 SMALL = "SELECT (csr_shape(csr_agg(1, 'one two two'))).cells"
 LARGE = """SELECT (csr_shape(csr_agg(i, repeat('one two three ', 1000)))).cells
@@ -22,6 +26,13 @@ SLOW = """SELECT max(iterations)
           FROM nmf((SELECT csr_agg(i, 'a' || i % 7 || ' b' || i % 11)
                     FROM generate_series(1, 100) i), 3, 'mu', {}, 0)"""
 ENDLESS = SLOW.format(2_000_000_000)
+# Its factors and their working space take over 300 MB.
+WIDE = """SELECT count(*)
+          FROM nmf((SELECT csr_agg(i, 'a' || i % 7 || ' b' || i % 11)
+                    FROM generate_series(1, 100000) i), 300, 'hals', 1)"""
+
+on_gpu = pytest.mark.parametrize("folder", ["gpu"], indirect=True)
+on_both = pytest.mark.parametrize("folder", ["cpu", "gpu"], indirect=True)
 
 
 def value(connection, query):
@@ -71,6 +82,12 @@ def threads(pid):
     return len(list(Path(f"/proc/{pid}/task").iterdir()))
 
 
+def sockets_and_buffers(pid):
+    files = [str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return [name for name in files + mappings if "socket:" in name or "memfd:pg_textmine" in name]
+
+
 def requests(connection, device):
     return value(connection, f"SELECT requests FROM textmine.devices WHERE device = '{device}'")
 
@@ -91,17 +108,20 @@ def configure(db, **settings):
 
 
 @pytest.fixture
-def folder(db):
-    """The data directory of a server whose service is stopped, and will serve the CPU form."""
+def folder(db, request):
+    """The data directory of a server whose service is stopped."""
     folder = data_folder(db)
-    configure(db, debug_service_on_cpu="on")
+    wants_gpu = getattr(request, "param", "cpu") == "gpu"
+    if wants_gpu and subprocess.run(HAS_GPU, check=False).returncode != 0:
+        pytest.skip("needs a GPU")
+    configure(db, debug_service_on_cpu=None if wants_gpu else "on")
     for pid in services(folder):
         os.kill(pid, signal.SIGTERM)
     wait_until(lambda: is_gone(folder))
     db.execute("SET textmine.device = gpu")
     yield folder
     # This session would not have survived a restart of the server.
-    configure(db, debug_service_on_cpu=None, gpu_id=None)
+    configure(db, debug_service_on_cpu=None, gpu_id=None, gpu_memory_limit=None)
 
 
 @pytest.fixture
@@ -125,15 +145,38 @@ def start_working(pool, db, folder, query):
     return pid, future
 
 
+def order_kernel_fault(pid):
+    """The service's next request runs a kernel that writes to no valid address."""
+    os.kill(pid, signal.SIGUSR2)
+    status = Path(f"/proc/{pid}/status")
+    wait_until(lambda: f"ShdPnd:\t{0:016}" in status.read_text())
+
+
+@contextmanager
+def gpu_memory_taken(but_bytes):
+    """As by another program on the same card."""
+    driver = ctypes.CDLL("libcuda.so.1")
+    context, address = ctypes.c_void_p(), ctypes.c_uint64()
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    assert driver.cuInit(0) == driver.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+    try:
+        assert driver.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)) == 0
+        taken = ctypes.c_size_t(free.value - but_bytes)
+        assert driver.cuMemAlloc_v2(ctypes.byref(address), taken) == 0
+        yield
+    finally:
+        driver.cuCtxDestroy_v2(context)
+
+
 def test_requests_are_counted_where_they_ran(db, folder):
-    on_cpu, on_gpu = requests(db, "cpu"), requests(db, "gpu")
+    on_cpu, served = requests(db, "cpu"), requests(db, "gpu")
     assert value(db, SMALL) == 2
-    assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu, on_gpu + 1)
+    assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu, served + 1)
     db.execute("SET textmine.device = auto")
     assert value(db, SMALL) == 2
-    assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu + 1, on_gpu + 1)
+    assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu + 1, served + 1)
     assert value(db, LARGE) == 600
-    assert requests(db, "gpu") > on_gpu + 1
+    assert requests(db, "gpu") > served + 1
     assert (folder / SOCKET).stat().st_mode & 0o777 == 0o600
 
 
@@ -149,17 +192,21 @@ def test_auto_starts_the_service_only_for_work_that_is_worth_it(db, folder):
     wait_until(lambda: services(folder))
 
 
+@on_both
 def test_many_sessions_share_one_service(db, connect, folder):
+    assert value(db, SMALL) == 2
+    (pid,) = services(folder)
+    own_threads, own_files = threads(pid), sockets_and_buffers(pid)
     sessions = [connect(options="-c textmine.device=gpu") for _ in range(32)]
     with ThreadPoolExecutor(len(sessions)) as pool:
         assert list(pool.map(value, sessions, [LARGE] * 32)) == [600] * 32
-    (pid,) = services(folder)
-    assert threads(pid) == 33
+    assert services(folder) == [pid]
+    assert threads(pid) == own_threads + 32
     for session in sessions:
+        assert "libcuda" not in Path(f"/proc/{session.info.backend_pid}/maps").read_text()
         session.close()
-    wait_until(lambda: threads(pid) == 1)
-    assert "memfd" not in Path(f"/proc/{pid}/maps").read_text()
-    assert len(list(Path(f"/proc/{pid}/fd").iterdir())) == 4
+    wait_until(lambda: threads(pid) == own_threads)
+    assert sockets_and_buffers(pid) == own_files
 
 
 def test_parallel_workers_use_the_service(db, folder):
@@ -174,6 +221,7 @@ def test_parallel_workers_use_the_service(db, folder):
     assert requests(db, "cpu") == on_cpu
 
 
+@on_both
 def test_a_killed_service_fails_the_query_and_leaves_nothing(db, folder):
     backend = Path(f"/proc/{db.info.backend_pid}")
     with ThreadPoolExecutor() as pool:
@@ -207,16 +255,64 @@ def test_a_session_outlives_its_service(db, folder):
         wait_until(lambda: not services(folder))
 
 
+@on_both
 def test_cancel_stops_the_work_and_others_are_served_meanwhile(db, connect, folder):
     with ThreadPoolExecutor() as pool:
         pid, future = start_working(pool, db, folder, ENDLESS)
-        with connect(options="-c textmine.device=gpu") as other:
-            assert value(other, SMALL) == 2
+        busy_threads = threads(pid)
+        with connect(options="-c textmine.device=gpu -c statement_timeout=20s") as other:
+            assert (value(other, SMALL), value(other, LARGE)) == (2, 600)
+            assert value(other, SLOW.format(10)) == 10
+        assert not future.done()
         db.cancel()
         with pytest.raises(errors.QueryCanceled):
             future.result()
-    wait_until(lambda: threads(pid) == 1)
+    wait_until(lambda: threads(pid) == busy_threads - 1)
     assert value(db, SMALL) == 2
+    assert services(folder) == [pid]
+
+
+@on_gpu
+def test_a_kernel_fault_fails_the_running_queries_and_a_new_service_follows(db, connect, folder):
+    other = connect(options="-c textmine.device=gpu")
+    with ThreadPoolExecutor() as pool:
+        pid, future = start_working(pool, other, folder, ENDLESS)
+        order_kernel_fault(pid)
+        with pytest.raises(errors.SystemError, match=r"CUDA error 700|ended in mid-request"):
+            db.execute(SMALL)
+        with pytest.raises(errors.SystemError):
+            future.result()
+    assert value(db, SMALL) == value(other, SMALL) == 2
+    (successor,) = services(folder)
+    assert successor != pid
+    assert "illegal memory access" in (folder.parent / "server.log").read_text()
+
+    order_kernel_fault(successor)
+    db.execute("SET textmine.device = auto")
+    assert value(db, LARGE) == 600
+    wait_until(lambda: is_gone(folder))
+
+
+@on_gpu
+def test_factors_over_the_gpu_memory_limit_are_refused_and_texts_go_in_pieces(db, folder):
+    configure(db, gpu_memory_limit="'4MB'")
+    assert value(db, LARGE) == 600
+    (pid,) = services(folder)
+    with pytest.raises(errors.OutOfMemory, match="300 topics need"):
+        db.execute(WIDE)
+    assert value(db, LARGE) == 600
+    db.execute("SET textmine.device = auto")
+    assert value(db, WIDE) == 100_018
+    assert services(folder) == [pid]
+
+
+@on_gpu
+def test_a_full_gpu_fails_the_query_and_not_the_service(db, folder):
+    assert value(db, SMALL) == 2
+    (pid,) = services(folder)
+    with gpu_memory_taken(but_bytes=100 << 20), pytest.raises(errors.OutOfMemory, match="GPU"):
+        db.execute(WIDE)
+    assert value(db, WIDE) == 100_018
     assert services(folder) == [pid]
 
 

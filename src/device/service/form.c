@@ -1,5 +1,7 @@
 #include "device/service/form.h"
 
+#include <signal.h>
+
 #include "device/launch.h"
 
 #ifdef TM_WITH_CUDA
@@ -7,6 +9,13 @@
 
 static const TmDevice cuda_device = TM_CUDA_OPERATIONS;
 static bool on_gpu;
+static atomic_bool fault_is_ordered;
+
+/* How tests get a real kernel fault. Whoever may send the signal could also kill the service. */
+static void order_fault(int signal_number)
+{
+    fault_is_ordered = true;
+}
 #endif
 
 TmStatus open_form(TmScope *scope, int gpu_id, const char **name)
@@ -17,6 +26,7 @@ TmStatus open_form(TmScope *scope, int gpu_id, const char **name)
     }
 #ifdef TM_WITH_CUDA
     on_gpu = true;
+    signal(SIGUSR2, order_fault);
     *name = tm_cuda_name();
     return tm_cuda_open(scope, gpu_id, 0);
 #else
@@ -40,6 +50,8 @@ TmStatus run_on_form(TmScope *scope, size_t gpu_memory_limit, TmCall *call)
 #ifdef TM_WITH_CUDA
     if (on_gpu) {
         TM_TRY(tm_cuda_attach_thread(scope));
+        if (atomic_exchange(&fault_is_ordered, false))
+            return tm_cuda_fault(scope);
         tm_cuda_limit_memory(gpu_memory_limit);
         TmStatus status = tm_device_run(&cuda_device, scope, call);
         if (status != TM_OK && status != TM_DEVICE_FAULT)

@@ -200,15 +200,15 @@ TmStatus prepare_update(Algebra &gpu, const TmPanel &fixed, const TmPanel &facto
     return status;
 }
 
-TmStatus update(TmAlgebra *algebra, TmSolver solver, const TmPanel *fixed, TmPanel *factor,
+TmStatus update(TmAlgebra *algebra, TmRule rule, const TmPanel *fixed, TmPanel *factor,
                 TmMovement *movement)
 {
     Algebra &gpu = self(algebra);
     unsigned blocks = solver_blocks(*factor);
     TM_TRY(reserve(gpu.scope, gpu.movements, blocks));
     TM_TRY(prepare_update(gpu, *fixed, *factor));
-    run_solver(solver, {*factor, gpu.fixed_gram.data(), gpu.products.data(), gpu.fitted.data(),
-                        movement != nullptr ? gpu.movements.data() : nullptr});
+    run_solver(rule, {*factor, gpu.fixed_gram.data(), gpu.products.data(), gpu.fitted.data(),
+                      movement != nullptr ? gpu.movements.data() : nullptr});
     if (movement == nullptr)
         return pace(gpu, (gpu.matrix.cells() + tm_panel_size(factor) / 4) * factor->width);
 

@@ -80,7 +80,8 @@ struct alignas(8) Move {
 
 // A warp sets a row's topics in turn to their best values, with a lane for each of WARP topics at
 // a time. Most weights are zero and stay so; the warp skips straight to the next that moves.
-__device__ void sweep_row(const Update &update, size_t row, Move *moves, Moved &moved)
+__device__ void sweep_row(const Update &update, float relaxation, size_t row, Move *moves,
+                          Moved &moved)
 {
     int width = update.factor.width, lane = threadIdx.x % WARP, move_count = 0;
     for (int first = 0; first < width; first += WARP) {
@@ -89,7 +90,7 @@ __device__ void sweep_row(const Update &update, size_t row, Move *moves, Moved &
         const float *overlaps = update.gram + topic;
         size_t at = row * width + topic;
         float squared_length = __ldg(overlaps + topic * width);
-        float inverse = present && squared_length > TM_DEAD_TOPIC ? 1 / squared_length : 0;
+        float inverse = present && squared_length > TM_DEAD_TOPIC ? relaxation / squared_length : 0;
         float before = present ? update.factor.values[at] : 0, after = before;
         float slope = update.products[at] - update.fitted[at];
 #pragma unroll 4
@@ -117,13 +118,13 @@ __device__ void sweep_row(const Update &update, size_t row, Move *moves, Moved &
     }
 }
 
-__global__ void __launch_bounds__(THREADS) hals_sweep(Update update)
+__global__ void __launch_bounds__(THREADS) hals_sweep(Update update, float relaxation)
 {
     extern __shared__ Move all_moves[];
     Move *moves = all_moves + threadIdx.x / WARP * update.factor.width;
     Moved moved;
     for (size_t row = thread_number() / WARP; row < update.factor.rows; row += gridDim.x * WARPS)
-        sweep_row(update, row, moves, moved);
+        sweep_row(update, relaxation, row, moves, moved);
     report(moved, update.movements);
 }
 
@@ -136,14 +137,14 @@ unsigned solver_blocks(const TmPanel &factor)
     return TM_MIN(useful, most);
 }
 
-void run_solver(TmSolver solver, const Update &update)
+void run_solver(TmRule rule, const Update &update)
 {
     unsigned blocks = solver_blocks(update.factor);
-    if (solver == TM_SOLVER_MU)
+    if (rule.solver == TM_SOLVER_MU)
         multiplicative_step<<<blocks, THREADS, 0, stream()>>>(update);
     else
         hals_sweep<<<blocks, THREADS, WARPS * sizeof(Move) * update.factor.width, stream()>>>(
-            update);
+            update, rule.relaxation);
 }
 
 } // namespace gpu::topic

@@ -16,7 +16,7 @@ struct Update {
 };
 
 unsigned solver_blocks(const TmPanel &factor);
-void run_solver(TmSolver solver, const Update &update);
+void run_solver(TmRule rule, const Update &update);
 
 } // namespace gpu::topic
 

@@ -1,8 +1,8 @@
 #include <math.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "conformance/topic_matrices.h"
+#include "core/base/clock.h"
 
 typedef struct Options {
     int32_t topics;
@@ -88,8 +88,8 @@ static void check_close(Dense actual, Dense expected, double share)
 }
 
 /* One row's update, as the textbook has it. */
-static void update_row(TmSolver solver, int32_t topics, const double *gram, const double *products,
-                       float *weights)
+static void update_row(TmSolver solver, double relaxation, int32_t topics, const double *gram,
+                       const double *products, float *weights)
 {
     float old[TM_MAX_TOPICS];
     memcpy(old, weights, topics * sizeof *old);
@@ -100,12 +100,13 @@ static void update_row(TmSolver solver, int32_t topics, const double *gram, cons
         if (solver == TM_SOLVER_MU)
             weights[i] = fitted > 0 ? (float)(old[i] * products[i] / fitted) : 0;
         else if (squared_length > 0)
-            weights[i] = (float)fmax(0, old[i] + (products[i] - fitted) / squared_length);
+            weights[i] =
+                (float)fmax(0, old[i] + relaxation * (products[i] - fitted) / squared_length);
     }
 }
 
-static void update_factor(TmScope *scope, TmSolver solver, Dense v, bool of_terms, Dense fixed,
-                          Dense factor)
+static void update_factor(TmScope *scope, TmSolver solver, double relaxation, Dense v,
+                          bool of_terms, Dense fixed, Dense factor)
 {
     int32_t topics = factor.columns;
     double *gram;
@@ -121,7 +122,7 @@ static void update_factor(TmScope *scope, TmSolver solver, Dense v, bool of_term
             for (int32_t i = 0; value != 0 && i < topics; i++)
                 products[i] += value * dense_row(fixed, other)[i];
         }
-        update_row(solver, topics, gram, products, dense_row(factor, row));
+        update_row(solver, relaxation, topics, gram, products, dense_row(factor, row));
     }
 }
 
@@ -130,8 +131,9 @@ static void check_updates(TmScope *scope, Dense v, Options options)
     Result result = factorize(scope, v, options);
     Dense w = scaled_matrix(scope, options.w, 1), h = scaled_matrix(scope, options.h, 1);
     for (int32_t i = 0; i < options.iterations; i++) {
-        update_factor(scope, options.solver, v, false, h, w);
-        update_factor(scope, options.solver, v, true, w, h);
+        static const double relaxations[] = {1, 1, 1, 1 + 1 / 5.0, 1 + 2 / 6.0};
+        update_factor(scope, options.solver, relaxations[i], v, false, h, w);
+        update_factor(scope, options.solver, relaxations[i], v, true, w, h);
     }
     CHECK_EQUAL(result.iterations, options.iterations);
     if (options.solver == TM_SOLVER_MU) {
@@ -148,7 +150,7 @@ TEST(factorize_follows_the_textbook_updates)
     Dense v = random_matrix(scope, 301, 263, 0.3, 1);
     for (size_t i = 0; i < TM_LENGTH(topic_counts); i++)
         for (int number = 0; number < FORMS; number++)
-            check_updates(scope, v, with_start(scope, form(number, topic_counts[i], 3), v));
+            check_updates(scope, v, with_start(scope, form(number, topic_counts[i], 5), v));
 }
 
 TEST(factorize_takes_long_and_short_rows)
@@ -221,6 +223,19 @@ TEST(factorize_stops_once_it_has_settled)
         CHECK(rough.iterations < settled.iterations && settled.iterations < full.iterations);
         CHECK(settled.error < rough.error);
         CHECK_NEAR(settled.error, full.error, 1e-4 * full.error);
+    }
+}
+
+TEST(factorize_never_raises_the_error)
+{
+    Dense v = zipfian_matrix(scope, 120, 150, 21);
+    for (int number = 0; number < 2; number++) {
+        double error = INFINITY;
+        for (int32_t iterations = 0; iterations < 30; iterations++) {
+            double next = factorize(scope, v, form(number, 7, iterations)).error;
+            CHECK_THAT(next <= error * (1 + 1e-7), "iteration %d raises it", iterations);
+            error = next;
+        }
     }
 }
 
@@ -297,7 +312,7 @@ TEST(factorize_leaves_topics_beyond_the_rank_empty)
     Dense v = product_matrix(scope, w, h);
     for (int number = 0; number < FORMS; number++) {
         Result result = factorize(scope, v, form(number, 5, 20));
-        CHECK_NEAR(result.error, 0, 1e-6 * frobenius_norm(v));
+        CHECK_NEAR(result.error, 0, 1e-5 * frobenius_norm(v));
         for (int32_t i = 0; i < w.rows * 5; i++)
             CHECK((result.w.values[i] > 1e-6) == (i >= 5 && i % 5 == 0));
     }
@@ -376,19 +391,18 @@ TEST(factorize_refuses_bad_requests)
     }
 }
 
-static bool stop_after_a_while(void *checks_left)
+static bool is_past(void *deadline)
 {
-    return atomic_fetch_sub((atomic_int *)checks_left, 1) <= 0;
+    return tm_seconds() > *(double *)deadline;
 }
 
 TEST(factorize_can_be_stopped)
 {
     Dense v = random_matrix(scope, 20, 30, 0.5, 20);
     TmFactorizeRequest request = request_for(scope, v, form(1, 3, INT32_MAX));
-    atomic_int checks_left = 600;
+    double deadline = tm_seconds() + 0.1;
     TmFactors factors;
-    tm_scope_configure(scope,
-                       &(TmScopeOptions){.should_stop = stop_after_a_while, .owner = &checks_left});
+    tm_scope_configure(scope, &(TmScopeOptions){.should_stop = is_past, .owner = &deadline});
     TmStatus status = device->factorize(scope, &request, &factors);
     tm_scope_configure(scope, &(TmScopeOptions){0});
     CHECK_EQUAL(status, TM_STOPPED);

@@ -39,6 +39,12 @@ typedef struct TmMovement {
     double size;
 } TmMovement;
 
+typedef struct TmRule {
+    TmSolver solver;
+    /* HALS moves each weight by this multiple of its best step. Below 2, the error cannot rise. */
+    float relaxation;
+} TmRule;
+
 /* Plain pointers are to host memory. V is never empty here. */
 struct TmAlgebra {
     /* Takes in V times `scale`. Called once, before the rest. */
@@ -55,8 +61,11 @@ struct TmAlgebra {
                           const float *floors, TmPanel *to);
     /* panelᵀ·panel; in double precision throughout if `precise`. */
     TmStatus (*gram)(TmAlgebra *, const TmPanel *, bool precise, double *gram);
-    /* Improves one factor while the other is fixed. `movement` may be NULL. */
-    TmStatus (*update)(TmAlgebra *, TmSolver, const TmPanel *fixed, TmPanel *factor,
+    /*
+     * Improves one factor while the other is fixed. `movement` may be NULL. From the first update
+     * on, they take turns and nothing else writes to them.
+     */
+    TmStatus (*update)(TmAlgebra *, TmRule, const TmPanel *fixed, TmPanel *factor,
                        TmMovement *movement);
     /* The inner product of V and WH, in double precision. */
     TmStatus (*overlap)(TmAlgebra *, const TmPanel *w, const TmPanel *h, double *overlap);

@@ -5,6 +5,7 @@
 #include "core/topic/factorize.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/base/team.h"
 #include "core/topic/gram.h"
@@ -16,6 +17,7 @@
 #define BLOCK_WORK (1 << 22)
 #define THREAD_WORK (1 << 19)
 #define CACHE_LINE 64
+#define HUGE_PAGE ((size_t)2 << 20)
 
 /* V or its transpose. */
 typedef struct Side {
@@ -48,7 +50,7 @@ struct Step {
     const TmPanel *to;
     const float *matrix;
     const float *floors;
-    TmSolver solver;
+    TmRule rule;
     TmMovement *movements;
     double *sums;
 };
@@ -136,10 +138,16 @@ static TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, doub
     return prepare_work(cpu, width, (cells + ((size_t)rows + columns) * width) * width);
 }
 
+/* Products read a panel's rows in no order, so its pages had better be few. */
 static TmStatus allocate(TmAlgebra *algebra, TmPanel *panel)
 {
-    return new_aligned(((Cpu *)algebra)->scope, tm_panel_size(panel), &panel->allocation,
-                       &panel->values);
+    size_t count = tm_panel_size(panel), bytes = count * sizeof(float);
+    TM_TRY(new_aligned(((Cpu *)algebra)->scope, count, &panel->allocation, &panel->values));
+    size_t lead = -(uintptr_t)panel->values % HUGE_PAGE;
+    if (bytes >= lead + HUGE_PAGE)
+        madvise((char *)panel->values + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE,
+                MADV_HUGEPAGE);
+    return TM_OK;
 }
 
 static void release(TmPanel *panel)
@@ -237,23 +245,23 @@ static void update_block(const Step *step, int64_t block, int member)
     float *products = cpu->buffers + 2 * cpu->buffer_size * member;
     float *room = products + cpu->buffer_size;
     multiply_into(step, block, (TmBlock){products, factor.rows, factor.width});
-    if (step->solver == TM_SOLVER_MU)
+    if (step->rule.solver == TM_SOLVER_MU)
         tm_multiplicative_step(factor, cpu->gram, products, room);
     else
-        tm_hals_sweep(factor, cpu->gram, products, room);
+        tm_hals_sweep(factor, cpu->gram, step->rule.relaxation, products, room);
     if (step->movements != NULL)
         step->movements[block] = tm_movement(factor, cpu->gram, products);
     memcpy(factor.values, products, (size_t)factor.rows * factor.width * sizeof(float));
 }
 
-static TmStatus update(TmAlgebra *algebra, TmSolver solver, const TmPanel *fixed, TmPanel *factor,
+static TmStatus update(TmAlgebra *algebra, TmRule rule, const TmPanel *fixed, TmPanel *factor,
                        TmMovement *movement)
 {
     Cpu *cpu = (Cpu *)algebra;
     TM_TRY(gram(algebra, fixed, false, cpu->precise_gram));
     for (int32_t i = 0; i < fixed->width * fixed->width; i++)
         cpu->gram[i] = (float)cpu->precise_gram[i];
-    TM_TRY(run_step((Step){update_block, .from = fixed, .to = factor, .solver = solver,
+    TM_TRY(run_step((Step){update_block, .from = fixed, .to = factor, .rule = rule,
                            .movements = movement != NULL ? cpu->movements : NULL}));
     if (movement != NULL)
         *movement = tm_total_movement(cpu->movements, (size_t)block_count(cpu, factor->side));

@@ -19,6 +19,7 @@ typedef int32_t Mask __attribute__((vector_size(sizeof(Lanes))));
 #endif
 
 #define GATHER_VECTORS 8
+#define CELLS_AHEAD 24
 #define TILE_ROWS 4
 #define TILE_VECTORS 3
 #define TILE_DEPTH 256
@@ -67,20 +68,36 @@ TM_VECTORIZED double tm_precise_dot(const float *a, const float *b, size_t count
     return sum;
 }
 
-/* Cells go in pairs, which halves the chain of dependent additions. */
-INLINED void gather(TmRow row, const float *right, size_t width, int vectors, float *product)
+/* A cache line is two vectors, and a row may start in the middle of one. */
+INLINED void prefetch(const float *row, int vectors)
+{
+    UNROLLED
+    for (int i = 0; i < vectors - 1; i += 2)
+        __builtin_prefetch((const Lanes *)row + i);
+    __builtin_prefetch((const Lanes *)row + vectors - 1);
+}
+
+/*
+ * Cells go in pairs, which halves the chain of dependent additions. What is `ahead` may be in later
+ * rows, so the memory stays busy while a row's end is mispredicted.
+ */
+INLINED void gather(TmRow row, const int32_t *ahead, const float *right, size_t width, int vectors,
+                    float *product)
 {
     Lanes sums[GATHER_VECTORS] = {0};
     int32_t cell = 0;
     for (; cell + 1 < row.length; cell += 2) {
         const Lanes *one = (const Lanes *)(right + row.indices[cell] * width);
         const Lanes *two = (const Lanes *)(right + row.indices[cell + 1] * width);
+        prefetch(right + ahead[cell] * width, vectors);
+        prefetch(right + ahead[cell + 1] * width, vectors);
         UNROLLED
         for (int i = 0; i < vectors; i++)
             sums[i] += row.values[cell] * one[i] + row.values[cell + 1] * two[i];
     }
     if (cell < row.length) {
         const Lanes *last = (const Lanes *)(right + row.indices[cell] * width);
+        prefetch(right + ahead[cell] * width, vectors);
         UNROLLED
         for (int i = 0; i < vectors; i++)
             sums[i] += row.values[cell] * last[i];
@@ -90,20 +107,28 @@ INLINED void gather(TmRow row, const float *right, size_t width, int vectors, fl
         ((Lanes *)product)[i] = sums[i];
 }
 
-TM_VECTORIZED void tm_sparse_product(const TmCsr *left, int32_t first, const float *right,
-                                     TmBlock product)
+INLINED void gather_rows(const TmCsr *left, int32_t first, const float *right, int vectors,
+                         TmBlock product)
 {
     size_t width = (size_t)product.width;
     for (int32_t row = 0; row < product.rows; row++) {
         TmRow cells = tm_csr_row(left, first + row);
-        for (size_t column = 0; column < width; column += (size_t)GATHER_VECTORS * TM_LANES) {
-            float *sums = product.values + row * width + column;
-            size_t remaining = (width - column) / TM_LANES;
-            UNROLLED
-            for (int vectors = 1; vectors <= GATHER_VECTORS; vectors++)
-                if (TM_MIN(remaining, GATHER_VECTORS) == (size_t)vectors)
-                    gather(cells, right + column, width, vectors, sums);
-        }
+        bool near_end = left->starts[first + row + 1] + CELLS_AHEAD > tm_csr_cells(left);
+        gather(cells, cells.indices + (near_end ? 0 : CELLS_AHEAD), right, width, vectors,
+               product.values + row * width);
+    }
+}
+
+TM_VECTORIZED void tm_sparse_product(const TmCsr *left, int32_t first, const float *right,
+                                     TmBlock product)
+{
+    for (int32_t column = 0; column < product.width; column += GATHER_VECTORS * TM_LANES) {
+        TmBlock strip = {product.values + column, product.rows, product.width};
+        int32_t remaining = (product.width - column) / TM_LANES;
+        UNROLLED
+        for (int vectors = 1; vectors <= GATHER_VECTORS; vectors++)
+            if (TM_MIN(remaining, GATHER_VECTORS) == vectors)
+                gather_rows(left, first, right + column, vectors, strip);
     }
 }
 
@@ -246,8 +271,9 @@ INLINED void transpose(const float *from, size_t rows, size_t columns, float *to
                              rows);
 }
 
-/* Sets each topic in turn to its best value. A lane is a row, so the rows advance together. */
-INLINED void sweep_tile(Lanes *weights, const Lanes *products, const float *gram, size_t width)
+/* Moves each topic in turn toward its best value. A lane is a row, so the rows advance together. */
+INLINED void sweep_tile(Lanes *weights, const Lanes *products, const float *gram, size_t width,
+                        float relaxation)
 {
     for (size_t topic = 0; topic < width; topic++) {
         const float *overlaps = gram + topic * width;
@@ -260,7 +286,7 @@ INLINED void sweep_tile(Lanes *weights, const Lanes *products, const float *gram
             for (int i = 0; i < SWEEP_VECTORS; i++)
                 fitted[i] += overlaps[other] * one[i] + overlaps[other + 1] * two[i];
         }
-        float inverse = 1 / overlaps[topic];
+        float inverse = relaxation / overlaps[topic];
         UNROLLED
         for (int i = 0; i < SWEEP_VECTORS; i++) {
             size_t at = topic * SWEEP_VECTORS + i;
@@ -270,7 +296,8 @@ INLINED void sweep_tile(Lanes *weights, const Lanes *products, const float *gram
     }
 }
 
-TM_VECTORIZED void tm_hals_sweep(TmBlock factor, const float *gram, float *products, float *room)
+TM_VECTORIZED void tm_hals_sweep(TmBlock factor, const float *gram, float relaxation,
+                                 float *products, float *room)
 {
     size_t width = (size_t)factor.width, tile = TM_SWEEP_ROWS * width;
     size_t count = factor.rows * width;
@@ -284,7 +311,8 @@ TM_VECTORIZED void tm_hals_sweep(TmBlock factor, const float *gram, float *produ
         }
         transpose(weights, TM_SWEEP_ROWS, width, turned_weights);
         transpose(products + at, TM_SWEEP_ROWS, width, turned_products);
-        sweep_tile((Lanes *)turned_weights, (const Lanes *)turned_products, gram, width);
+        sweep_tile((Lanes *)turned_weights, (const Lanes *)turned_products, gram, width,
+                   relaxation);
         transpose(turned_weights, width, TM_SWEEP_ROWS, products + at);
     }
 }

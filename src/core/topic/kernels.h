@@ -59,7 +59,8 @@ void tm_add_precise_gram(TmBlock block, double *gram);
 
 /* The two solvers. Both replace `products`, which is V·fixed, with the factor's new rows. */
 void tm_multiplicative_step(TmBlock factor, const float *gram, float *products, float *room);
-void tm_hals_sweep(TmBlock factor, const float *gram, float *products, float *room);
+void tm_hals_sweep(TmBlock factor, const float *gram, float relaxation, float *products,
+                   float *room);
 
 /* How far `updated` is from the factor. */
 TmMovement tm_movement(TmBlock factor, const float *gram, const float *updated);

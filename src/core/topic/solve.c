@@ -7,6 +7,11 @@
 #include "core/topic/start.h"
 #include "core/topic/survey.h"
 
+/* HALS starts with plain steps, and then lengthens them: by half after so many more iterations. */
+#define PLAIN_ITERATIONS 3
+#define RELAXATION_RAMP 4
+#define MAX_RELAXATION 1.8
+
 static TmStatus check_options(TmScope *scope, const TmFactorizeRequest *request)
 {
     TM_TRY(tm_check_topic_count(scope, request->topics));
@@ -57,6 +62,20 @@ static TmStatus survey_matrix(TmScope *scope, const TmFactorizeRequest *request,
                             survey);
 }
 
+/* Over-relaxation: where plain steps creep along one direction, longer ones get there sooner. */
+static TmRule rule_for(TmSolver solver, int32_t iterations_done)
+{
+    double past = solver == TM_SOLVER_HALS ? fmax(0, iterations_done - (PLAIN_ITERATIONS - 1)) : 0;
+    return (TmRule){solver, (float)fmin(1 + past / (past + RELAXATION_RAMP), MAX_RELAXATION)};
+}
+
+/* Judges by the movement that plain steps would make there, which is this much smaller. */
+static bool has_settled(TmMovement movement, TmRule rule, double tolerance)
+{
+    double plain_share = (2 - rule.relaxation) / rule.relaxation;
+    return plain_share * sqrt(movement.change) <= tolerance * sqrt(movement.size);
+}
+
 static TmStatus iterate(const TmFactorizeRequest *request, TmPanel *w, TmPanel *h,
                         int32_t *iterations)
 {
@@ -64,10 +83,11 @@ static TmStatus iterate(const TmFactorizeRequest *request, TmPanel *w, TmPanel *
     double tolerance = request->tolerance;
     while (*iterations < request->max_iterations) {
         TmMovement movement;
-        TM_TRY(algebra->update(algebra, request->solver, h, w, NULL));
-        TM_TRY(algebra->update(algebra, request->solver, w, h, tolerance > 0 ? &movement : NULL));
+        TmRule rule = rule_for(request->solver, *iterations);
+        TM_TRY(algebra->update(algebra, rule, h, w, NULL));
+        TM_TRY(algebra->update(algebra, rule, w, h, tolerance > 0 ? &movement : NULL));
         ++*iterations;
-        if (tolerance > 0 && sqrt(movement.change) <= tolerance * sqrt(movement.size))
+        if (tolerance > 0 && has_settled(movement, rule, tolerance))
             break;
     }
     return TM_OK;

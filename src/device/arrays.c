@@ -175,7 +175,8 @@ static TmStatus factorize_request(Walk *walk, TmCall *call)
     REQUIRE(walk, v->rows >= 0 && v->columns >= 0);
     REQUIRE(walk, request->topics >= 1 && request->topics <= TM_MAX_TOPICS);
     REQUIRE(walk, request->solver == TM_SOLVER_HALS || request->solver == TM_SOLVER_MU);
-    REQUIRE(walk, (request->start_w == NULL) == (request->start_h == NULL));
+    bool a_start_has_both_factors = (request->start_w == NULL) == (request->start_h == NULL);
+    REQUIRE(walk, a_start_has_both_factors);
     if (request->start_w != NULL)
         TM_TRY(factors(walk, request, &request->start_w, &request->start_h));
     if (request->dense == NULL)

@@ -26,10 +26,10 @@ SLOW = """SELECT max(iterations)
           FROM nmf((SELECT csr_agg(i, 'a' || i % 7 || ' b' || i % 11)
                     FROM generate_series(1, 100) i), 3, 'mu', {}, 0)"""
 ENDLESS = SLOW.format(2_000_000_000)
-# Its factors and their working space take over 300 MB.
+# Its factors and their working space take over 3 kB for each document.
 WIDE = """SELECT count(*)
-          FROM nmf((SELECT csr_agg(i, 'a' || i % 7 || ' b' || i % 11)
-                    FROM generate_series(1, 100000) i), 300, 'hals', 1)"""
+          FROM nmf((SELECT csr_agg(i, 'a' || i % 331 || ' b' || i % 11)
+                    FROM generate_series(1, {}) i), 300, 'hals', 1)"""
 
 on_gpu = pytest.mark.parametrize("folder", ["gpu"], indirect=True)
 on_both = pytest.mark.parametrize("folder", ["cpu", "gpu"], indirect=True)
@@ -299,10 +299,10 @@ def test_factors_over_the_gpu_memory_limit_are_refused_and_texts_go_in_pieces(db
     assert value(db, LARGE) == 600
     (pid,) = services(folder)
     with pytest.raises(errors.OutOfMemory, match="300 topics need"):
-        db.execute(WIDE)
+        db.execute(WIDE.format(2000))
     assert value(db, LARGE) == 600
     db.execute("SET textmine.device = auto")
-    assert value(db, WIDE) == 100_018
+    assert value(db, WIDE.format(2000)) == 2342
     assert services(folder) == [pid]
 
 
@@ -311,8 +311,8 @@ def test_a_full_gpu_fails_the_query_and_not_the_service(db, folder):
     assert value(db, SMALL) == 2
     (pid,) = services(folder)
     with gpu_memory_taken(but_bytes=100 << 20), pytest.raises(errors.OutOfMemory, match="GPU"):
-        db.execute(WIDE)
-    assert value(db, WIDE) == 100_018
+        db.execute(WIDE.format(100_000))
+    assert value(db, WIDE.format(100_000)) == 100_342
     assert services(folder) == [pid]
 
 

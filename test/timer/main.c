@@ -8,11 +8,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "timer/inputs.h"
 #include "core/base/clock.h"
 #include "core/text/pieces.h"
 #include "harness/check.h"
 #include "harness/service.h"
+#include "timer/inputs.h"
 
 #ifdef TM_WITH_CUDA
 #include "../../cuda/operations.h"

@@ -43,7 +43,7 @@ static inline TmString tm_string_at(const TmStrings *strings, int32_t number)
 /* By unsigned bytes; a prefix comes first. */
 int tm_string_compare(TmString a, TmString b);
 /* The strings' numbers, in the order of tm_string_compare. */
-TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **result);
+TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **order);
 
 TmStatus tm_string_list_init(TmScope *scope, TmStringList *list);
 /* `string` must not lie in the list itself. */

@@ -1,6 +1,7 @@
 # Commands that set a machine up and then run something beside a throw-away server.
 # Each builds in a second make, since the first may have started before PGXS was installed.
-.PHONY: test lint demo bench bench-live bench-quality bench-kernels python-environment
+.PHONY: test fuzz test-packages lint demo bench bench-live bench-quality bench-kernels
+.PHONY: python-environment
 
 export PG_CONFIG
 TEST_PYTHON ?= build/venv/bin/python
@@ -25,6 +26,19 @@ test: python-environment
 	@scripts/install-packages test
 	+$(build_quietly) all build/unit-tests build/conformance
 	@TEST_PYTHON=$(TEST_PYTHON) scripts/run-tests $(SUITES)
+
+# csr_matrix is parsed inside the server, so its inputs are mutated from Python.
+fuzz: export SANITIZE = address
+fuzz: export NVCC =
+fuzz: export PYTEST_ADDOPTS = -k "test_csr_io and (mutated or damaged)"
+fuzz: python-environment
+	@scripts/install-packages test fuzz
+	+$(build_quietly) all fuzzers
+	@TEST_PYTHON=$(TEST_PYTHON) scripts/run-tests fuzz python
+
+test-packages: python-environment
+	@scripts/install-packages test deb
+	@TEST_PYTHON=$(TEST_PYTHON) NVCC=$(NVCC) scripts/run-tests packages
 
 lint: python-environment
 	@scripts/install-packages lint

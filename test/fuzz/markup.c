@@ -17,7 +17,8 @@ static TmString without_html(TmScope *scope, TmString text, bool marks_quotes)
 {
     TmString stripped = text;
     CHECK_OK(tm_strip_html(scope, &stripped, marks_quotes, exact_copy(scope, text)));
-    if (memchr(text.bytes, '<', text.length) == NULL && memchr(text.bytes, '&', text.length) == NULL)
+    if (memchr(text.bytes, '<', text.length) == NULL &&
+        memchr(text.bytes, '&', text.length) == NULL)
         CHECK(tm_string_compare(stripped, text) == 0);
     return checked(scope, text, stripped);
 }

@@ -1,4 +1,5 @@
-/* The tokenizer against the reference, and what then reads its tokens: counting, cutting, folding. */
+/* The tokenizer against the reference, and what then reads its tokens: counting, cutting, folding.
+ */
 #include "core/text/counts.h"
 #include "core/text/fold.h"
 #include "core/text/words.h"

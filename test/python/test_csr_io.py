@@ -1,5 +1,6 @@
 """The text, binary and stored forms of a csr_matrix: round trips, encodings and damage."""
 
+import os
 import random
 import struct
 
@@ -11,6 +12,7 @@ from scipy import sparse
 from matrices import fetch_matrix, scalar, store_cells
 
 EXAMPLE = 'v1 {"","a\\"\\\\","pear","é"} {-3:{0:2,2:0.5},7:{},8:{1:1e-10,3:3}}'
+MUTANTS = 1000 * int(os.environ.get("FUZZ_SCALE", "1"))
 
 
 def copy_out(db, form):
@@ -28,9 +30,9 @@ def binary_file(value):
     return header + struct.pack("!hi", 1, len(value)) + value + struct.pack("!h", -1)
 
 
-def mutations(original, alphabet, count):
-    seeded = random.Random(2)
-    for _ in range(count):
+def mutations(original, alphabet):
+    seeded = random.Random(int(os.environ.get("FUZZ_SEED", "1")))
+    for _ in range(MUTANTS):
         mutant = bytearray(original)
         for _ in range(seeded.randint(1, 2)):
             place = seeded.randrange(len(mutant))
@@ -94,8 +96,12 @@ def test_mutated_text(db, given):
     def store(mutant):
         db.execute("INSERT INTO given VALUES (%s)", [mutant.decode(errors="ignore")])
 
-    mutants = mutations(EXAMPLE.encode(), b'{}:,"\\ 0123456789-.ev', 1000)
-    assert 0 < count_accepted(db, mutants, store, psycopg.errors.InvalidTextRepresentation) < 500
+    mutants = mutations(EXAMPLE.encode(), b'{}:,"\\ 0123456789-.ev')
+    assert (
+        0
+        < count_accepted(db, mutants, store, psycopg.errors.InvalidTextRepresentation)
+        < MUTANTS / 2
+    )
 
 
 def test_mutated_binary(db, given):
@@ -103,8 +109,8 @@ def test_mutated_binary(db, given):
         copy_in(db, binary_file(mutant), "binary")
 
     original = scalar(db, "SELECT csr_matrix_send(%s)", EXAMPLE)
-    mutants = mutations(original, [0, 1, 2, 3, 97, 127, 128, 255], 1000)
-    assert 0 < count_accepted(db, mutants, store, psycopg.DataError) < 500
+    mutants = mutations(original, [0, 1, 2, 3, 97, 127, 128, 255])
+    assert 0 < count_accepted(db, mutants, store, psycopg.DataError) < MUTANTS / 2
 
 
 def test_damaged_storage(db, given):
@@ -117,9 +123,9 @@ def test_damaged_storage(db, given):
         db.execute("SELECT csr_shape(m), csr_tfidf(m), csr_prune(m, 1), dclustr(m, 0.1) FROM given")
 
     original = scalar(db, "SELECT raw(%s)", EXAMPLE.replace("é", "z"))
-    mutants = mutations(original, [0, 1, 2, 3, 97, 127, 128, 255], 1000)
+    mutants = mutations(original, [0, 1, 2, 3, 97, 127, 128, 255])
     errors = (psycopg.errors.DataCorrupted, psycopg.errors.FeatureNotSupported)
-    assert 0 < count_accepted(db, mutants, store, errors) < 500
+    assert 0 < count_accepted(db, mutants, store, errors) < MUTANTS / 2
 
 
 def test_numbers_are_read_and_printed_as_reals_are(db):

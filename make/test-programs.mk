@@ -12,6 +12,6 @@ build/conformance: $(call test_objects,conformance) $(CUDA_OBJS) build/libtextmi
 	$(CC) $(CFLAGS) -o $@ $^ $(LDFLAGS) $(CUDA_LIBS) -lm
 
 build/timer: $(call test_objects,timer) $(TIMER_CUDA_OBJS) $(CUDA_OBJS) build/libtextmine.a
-	$(CC) $(CFLAGS) -o $@ $^ $(CUDA_LIBS) -lm
+	$(CC) $(CFLAGS) -o $@ $^ $(LDFLAGS) $(CUDA_LIBS) -lm
 
 -include $(wildcard build/test/*/*.d)

@@ -97,11 +97,8 @@ def test_mutated_text(db, given):
         db.execute("INSERT INTO given VALUES (%s)", [mutant.decode(errors="ignore")])
 
     mutants = mutations(EXAMPLE.encode(), b'{}:,"\\ 0123456789-.ev')
-    assert (
-        0
-        < count_accepted(db, mutants, store, psycopg.errors.InvalidTextRepresentation)
-        < MUTANTS / 2
-    )
+    error = psycopg.errors.InvalidTextRepresentation
+    assert 0 < count_accepted(db, mutants, store, error) < MUTANTS / 2
 
 
 def test_mutated_binary(db, given):

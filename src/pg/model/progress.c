@@ -6,6 +6,7 @@
 
 #include "core/base/clock.h"
 #include "pg/model/model.h"
+#include "pg/runtime/compat.h"
 #include "pg/runtime/shared.h"
 
 /* Work beyond this many at once goes on unseen. */
@@ -71,7 +72,7 @@ static ActivitySlot *claim_slot(const Model *model)
 
 int notice_level(void)
 {
-    return IsBackgroundWorker ? DEBUG1 : NOTICE;
+    return AmBackgroundWorkerProcess() ? DEBUG1 : NOTICE;
 }
 
 void begin_phase(Model *model, const char *phase, double to)

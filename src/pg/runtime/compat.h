@@ -10,4 +10,8 @@
 #include "varatt.h"
 #endif
 
+#if PG_VERSION_NUM < 170000
+#define AmBackgroundWorkerProcess() IsBackgroundWorker
+#endif
+
 #endif

@@ -9,6 +9,7 @@
 #include "pg/model/store/clusters.h"
 #include "pg/model/store/terms.h"
 #include "pg/model/store/topics.h"
+#include "pg/runtime/compat.h"
 #include "pg/runtime/core.h"
 #include "pg/runtime/settings.h"
 
@@ -105,7 +106,8 @@ void finish_state(Model *model, State *state, bool keeps)
     MemoryContextSwitchTo(caller);
     MemoryContextSetParent(state->context, TopMemoryContext);
     /* An ordinary session has no idle moment in which to let states expire. */
-    while (list_length(kept) > 1 && (!IsBackgroundWorker || kept_bytes() > allowed_memory()))
+    while (list_length(kept) > 1 &&
+           (!AmBackgroundWorkerProcess() || kept_bytes() > allowed_memory()))
         discard(linitial(kept));
 }
 

@@ -19,7 +19,9 @@
 /* A language needs this share of the texts, and more words in them than chance would give. */
 #define MIN_SHARE 0.01
 #define MIN_WORDS 6
-/* In a tiny sample this share of the texts will do instead. */
+/* Even a rare language would make a topic of its filler words, so this many will do alone. */
+#define CERTAIN_WORDS 60
+/* In a tiny sample this share of the texts will do alone. */
 #define TELLING_SHARE 0.25
 /* A sample is of titles or keywords if fewer of its texts have common words. */
 #define PROSE_SHARE 0.2
@@ -86,7 +88,7 @@ static int64 gain_of(const Survey *survey, int candidate)
         }
     }
     double share = words >= MIN_WORDS ? MIN_SHARE : TELLING_SHARE;
-    return clear_texts >= share * survey->text_count ? gain : 0;
+    return words >= CERTAIN_WORDS || clear_texts >= share * survey->text_count ? gain : 0;
 }
 
 /* -1 if no candidate is worth adding. */
@@ -128,12 +130,19 @@ static bool is_prose(const Survey *survey)
     return explained > PROSE_SHARE * with_words;
 }
 
-static bool is_nearly_ascii(const TmStrings *spellings)
+/* Of the texts without common words. */
+static bool is_nearly_ascii(const Survey *survey, const SampleWords *sample)
 {
-    int64 foreign = 0;
-    for (int32 i = 0; i < spellings->count; i++)
-        foreign += !is_ascii(tm_string_at(spellings, i));
-    return foreign * 20 <= spellings->count;
+    int64 words = 0, foreign = 0;
+    for (int32 text = 0; text < survey->text_count; text++) {
+        if (survey->texts[text].language >= 0)
+            continue;
+        words += survey->texts[text].words;
+        for (uint32 i = sample->text_starts[text]; i < sample->text_starts[text + 1]; i++)
+            foreign += sample->words[i] != NOT_A_WORD &&
+                       !is_ascii(tm_string_at(&sample->spellings, sample->words[i]));
+    }
+    return foreign * 50 <= words;
 }
 
 /* Titles and keywords in plain ASCII are most often English. */
@@ -162,12 +171,12 @@ List *find_languages(const ReadingRules *rules, const TmStrings *sample)
 {
     TmScope *scope = child_scope(scope_in(CurrentMemoryContext));
     SampleWords words = read_sample(scope, rules, sample, TOKEN_BUDGET);
-    Survey survey = {.candidates = loadable_languages(), .text_count = sample->count};
+    Survey survey = {.candidates = loadable_languages(), .text_count = words.text_count};
     weigh_texts(scope, &survey, &words);
     for (int found = 0; found < MAX_FOUND && choose_next(&survey) >= 0; found++)
         CHECK_FOR_INTERRUPTS();
     List *names = commonest_first(&survey);
-    if (!is_prose(&survey) && is_nearly_ascii(&words.spellings))
+    if (!is_prose(&survey) && is_nearly_ascii(&survey, &words))
         names = with_english_first(names);
     else if (names == NIL)
         names = list_make1(pstrdup("simple"));

@@ -9,14 +9,23 @@
 
 /* Far more than a token takes on average, in any script and normal form. */
 #define BYTES_PER_TOKEN 32
+#define MIN_TEXT_TOKENS 50
+/* Stepping by it visits every text, in an order that has nothing to do with theirs. */
+#define SCATTERING_PRIME 2654435761
 
 typedef struct SampleReader {
     TmScope *scope;
     TmStringSet spellings;
     TM_LIST(int32) words;
     TmCutWords cut;
-    size_t limit; /* of `words`, at the end of the present text */
+    size_t gaps;  /* those of `words` that stand for punctuation alone */
+    size_t limit; /* of tokens, at the end of the present text */
 } SampleReader;
+
+static size_t tokens_read(const SampleReader *reader)
+{
+    return reader->words.count - reader->gaps;
+}
 
 static TmStatus add_spelling(SampleReader *reader, TmString spelling)
 {
@@ -28,7 +37,7 @@ static TmStatus add_spelling(SampleReader *reader, TmString spelling)
 static TmStatus add_run(SampleReader *reader, TmString run)
 {
     TM_TRY(tm_cut_words(reader->scope, run, &reader->cut));
-    for (size_t i = 0; i < reader->cut.count && reader->words.count < reader->limit; i++)
+    for (size_t i = 0; i < reader->cut.count && tokens_read(reader) < reader->limit; i++)
         TM_TRY(add_spelling(reader, reader->cut.items[i]));
     return TM_OK;
 }
@@ -51,13 +60,13 @@ static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
     TmTokenizeRequest request = {.texts = *ONE_TEXT(text)};
     TmTokens tokens;
     TM_TRY(tm_tokenize(scratch, &request, &tokens));
-    reader->limit = reader->words.count + budget;
+    reader->limit = tokens_read(reader) + budget;
     const char *last_end = text.bytes;
-    for (uint32 i = 0; i < tokens.count && reader->words.count < reader->limit; i++) {
+    for (uint32 i = 0; i < tokens.count && tokens_read(reader) < reader->limit; i++) {
         TmString token = token_in(text.bytes, &tokens, i);
         if (has_punctuation(last_end, token.bytes) || !tm_is_counted(tokens.kinds[i])) {
             TM_TRY(TM_APPEND(reader->scope, reader->words, NOT_A_WORD));
-            reader->limit += tm_is_counted(tokens.kinds[i]);
+            reader->gaps += tm_is_counted(tokens.kinds[i]);
         }
         if ((tokens.kinds[i] & TM_TOKEN_UNSPACED) != 0)
             TM_TRY(add_run(reader, token));
@@ -76,11 +85,13 @@ SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrin
     uint32 *text_starts;
     require_ok(scope, tm_string_set_init(scope, &reader.spellings));
     require_ok(scope, TM_NEW_ZEROED(scope, text_starts, sample->count + 1));
-    for (int32 text = 0; text < sample->count; text++) {
-        require_ok(scope,
-                   add_text(&reader, tm_string_at(&texts, text), budget / sample->count + 1));
-        text_starts[text + 1] = reader.words.count;
+    int32 count = 0;
+    for (; count < sample->count && tokens_read(&reader) < budget; count++) {
+        int32 text = (int32)((int64)count * SCATTERING_PRIME % sample->count);
+        require_ok(scope, add_text(&reader, tm_string_at(&texts, text),
+                                   Max(budget / sample->count, MIN_TEXT_TOKENS)));
+        text_starts[count + 1] = reader.words.count;
     }
-    return (SampleWords){sample->count, text_starts, reader.words.items,
+    return (SampleWords){count, text_starts, reader.words.items,
                          *tm_string_set_strings(&reader.spellings)};
 }

@@ -14,7 +14,7 @@ typedef struct SampleWords {
     TmStrings spellings; /* in UTF-8, and cut if they are unspaced */
 } SampleWords;
 
-/* The texts share `budget` tokens equally. Punctuation is free. */
+/* The texts share `budget` tokens equally. If they are too many for that, some are left out. */
 SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *sample,
                         uint32 budget);
 

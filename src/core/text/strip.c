@@ -60,7 +60,7 @@ static TmStatus strip_some(void *work, int64_t task, int member)
 
 TmStatus tm_strip_texts(TmScope *scope, const TmStripRules *rules, TmStrings *texts)
 {
-    if (!rules->html && !rules->quotes && rules->boilerplate == NULL)
+    if (texts->count == 0 || (!rules->html && !rules->quotes && rules->boilerplate == NULL))
         return TM_OK;
     TM_SCRATCH(scratch, scope);
     Stripping stripping = {scratch, rules, texts};

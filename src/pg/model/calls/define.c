@@ -52,7 +52,7 @@ static SourceDefinition source_arguments(FunctionCallInfo fcinfo)
                               .id_column = text_argument(fcinfo, ID_COLUMN),
                               .time_column = text_argument(fcinfo, TIME_COLUMN),
                               .filter = text_argument(fcinfo, FILTER),
-                              .search_path = pstrdup(namespace_search_path)};
+                              .search_path = current_search_path()};
 }
 
 /* Looked up in the caller's search path, so before the model is entered. */
@@ -181,24 +181,26 @@ static void build_holding_locks(Model *model)
 
 static void drop_unbuilt(void *argument)
 {
-    Model *model = argument;
-    int level = NewGUCNestLevel();
-    pin_setting("lock_timeout", "500ms");
+    Model *model = argument, still_there;
     take_locks(drop_locks(model));
-    drop_model(model);
-    AtEOXact_GUC(false, level);
+    if (find_model(model->schema, &still_there))
+        drop_model(model);
 }
 
-/* A create_model that fails leaves nothing behind, although it has committed. */
-static void build_or_drop(Model *model)
+/* Commits, and then works. If that fails, `undo` takes back what was committed. */
+static void commit_and_try(void (*work)(void *), void (*undo)(void *), void *argument)
 {
-    ErrorData *error = attempt(build, model);
+    commit();
+    ErrorData *error = attempt(work, argument);
     if (error == NULL)
         return;
-    Model still_there;
-    if (find_model(model->schema, &still_there) && attempt(drop_unbuilt, model) != NULL)
-        ereport(WARNING, errmsg("model \"%s\" is left without a build", model->name),
-                errhint("Call textmine.rebuild_model or textmine.drop_model."));
+    int level = NewGUCNestLevel();
+    pin_setting("lock_timeout", "500ms");
+    if (undo != NULL && attempt(undo, argument) != NULL)
+        ereport(WARNING, errmsg("the model keeps its new definition, but has not been built by it"),
+                errhint("Call textmine.rebuild_model, textmine.alter_model or "
+                        "textmine.drop_model."));
+    AtEOXact_GUC(false, level);
     commit();
     ReThrowError(error);
 }
@@ -235,35 +237,23 @@ static Model create_relations(const char *name, const SourceDefinition *definiti
     return model_named(name);
 }
 
-static bool defines_source(FunctionCallInfo fcinfo)
+static void change_source(Model *model, const SourceDefinition *definition)
 {
-    for (int number = SOURCE; number <= FILTER; number++)
-        if (!PG_ARGISNULL(number))
-            return true;
-    return false;
+    open_for_upkeep(model, source_locks(model, definition->table));
+    take_up_source(model, definition);
+    leave_model(model);
 }
 
-static void redefine(FunctionCallInfo fcinfo, Model *model, SourceDefinition *definition,
-                     bool keeps_the_rest)
+static void change_options(Model *model, FunctionCallInfo fcinfo)
 {
     const char *language = language_argument(fcinfo);
-    bool is_new_source = defines_source(fcinfo);
-    Oid table = definition->table;
-    if (is_new_source && !OidIsValid(table))
-        table = require_source(model).table;
-    open_for_upkeep(model, is_new_source ? source_locks(model, table) : NIL);
-
+    open_for_upkeep(model, NIL);
     int32 topics = model->manifest.topics;
     store_options(model, fcinfo, language);
-    if (is_new_source && keeps_the_rest)
-        complete_definition(model, definition);
-    if (is_new_source)
-        take_up_source(model, definition);
     if (!model->manifest.needs_rebuild && topics != model->manifest.topics) {
         refit_topics(model);
         report_model(model);
     }
-    /* The worker is needed if the model has just become its own. */
     if (is_in_background(model))
         wake_worker_at_commit(model->schema);
     leave_model(model);
@@ -285,19 +275,6 @@ static bool has_new_source(const Model *model, Oid table)
     return has_its_name;
 }
 
-static void finish_definition(FunctionCallInfo fcinfo, Model *model, bool is_new)
-{
-    if (!may_commit(fcinfo)) {
-        build_holding_locks(model);
-        return;
-    }
-    commit();
-    if (is_new)
-        build_or_drop(model);
-    else
-        build(model);
-}
-
 PG_FUNCTION_INFO_V1(textmine_create_model);
 Datum textmine_create_model(PG_FUNCTION_ARGS)
 {
@@ -317,20 +294,65 @@ Datum textmine_create_model(PG_FUNCTION_ARGS)
         ereport(NOTICE, errmsg("model \"%s\" already exists, skipping", name));
         PG_RETURN_VOID();
     }
-    redefine(fcinfo, &model, &definition, false);
-    finish_definition(fcinfo, &model, is_new);
+    change_source(&model, &definition);
+    change_options(&model, fcinfo);
+    if (may_commit(fcinfo))
+        commit_and_try(build, is_new ? drop_unbuilt : NULL, &model);
+    else
+        build_holding_locks(&model);
     PG_RETURN_VOID();
+}
+
+typedef struct Alteration {
+    Model model;
+    FunctionCallInfo arguments;
+    SourceDefinition before;
+} Alteration;
+
+static void alter_and_build(void *argument)
+{
+    Alteration *alteration = argument;
+    change_options(&alteration->model, alteration->arguments);
+    if (alteration->model.manifest.needs_rebuild)
+        build(&alteration->model);
+}
+
+static void restore_source(void *argument)
+{
+    Alteration *alteration = argument;
+    change_source(&alteration->model, &alteration->before);
+}
+
+static bool defines_source(FunctionCallInfo fcinfo)
+{
+    for (int number = SOURCE; number <= FILTER; number++)
+        if (!PG_ARGISNULL(number))
+            return true;
+    return false;
 }
 
 PG_FUNCTION_INFO_V1(textmine_alter_model);
 Datum textmine_alter_model(PG_FUNCTION_ARGS)
 {
-    Model model = model_argument(fcinfo, "alter_model");
+    Alteration alteration = {model_argument(fcinfo, "alter_model"), fcinfo};
+    Model *model = &alteration.model;
+    if (!defines_source(fcinfo)) {
+        alter_and_build(&alteration);
+        PG_RETURN_VOID();
+    }
     SourceDefinition definition = source_arguments(fcinfo);
-    redefine(fcinfo, &model, &definition, true);
-    if (model.manifest.needs_rebuild && defines_source(fcinfo))
-        finish_definition(fcinfo, &model, false);
-    else if (model.manifest.needs_rebuild)
-        build(&model);
+    bool had_source = present_definition(model, &alteration.before);
+    if (had_source)
+        complete_definition(&definition, &alteration.before);
+    else if (!OidIsValid(definition.table) || definition.text_columns == NULL)
+        require_source(model);
+    change_source(model, &definition);
+    if (may_commit(fcinfo)) {
+        commit_and_try(alter_and_build, had_source ? restore_source : NULL, &alteration);
+        PG_RETURN_VOID();
+    }
+    change_options(model, fcinfo);
+    if (model->manifest.needs_rebuild)
+        build_holding_locks(model);
     PG_RETURN_VOID();
 }

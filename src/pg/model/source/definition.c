@@ -4,6 +4,7 @@
 #include "access/sysattr.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_constraint.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -21,6 +22,18 @@
 #include "pg/model/access/sql.h"
 #include "pg/model/source/definition.h"
 #include "pg/model/source/source.h"
+
+char *current_search_path(void)
+{
+    const char *path = NULL;
+    ListCell *schema;
+    List *schemas = fetch_search_path(false);
+    foreach (schema, schemas) {
+        const char *name = quote_identifier(get_namespace_name_or_temp(lfirst_oid(schema)));
+        path = path == NULL ? name : psprintf("%s, %s", path, name);
+    }
+    return pstrdup(path != NULL ? path : "pg_catalog");
+}
 
 static void check_table(Oid table)
 {
@@ -196,28 +209,33 @@ static const char *present_text_columns(const Source *source)
     return deparse(source, (Node *)list_copy_tail(((FuncExpr *)body)->args, 1));
 }
 
-void complete_definition(const Model *model, SourceDefinition *definition)
+bool present_definition(const Model *model, SourceDefinition *definition)
 {
     Source source;
-    if (OidIsValid(definition->table) && definition->text_columns != NULL &&
-        !find_source(model, &source))
-        return;
-    source = require_source(model);
-    if (!OidIsValid(definition->table))
-        definition->table = source.table;
+    if (!find_source(model, &source))
+        return false;
+    *definition =
+        (SourceDefinition){.table = source.table,
+                           .text_columns = present_text_columns(&source),
+                           .id_column = get_attname(source.table, source.key_column, false),
+                           .time_column = deparse(&source, source.time),
+                           .filter = source.filter != NULL ? deparse(&source, source.filter) : NULL,
+                           .search_path = current_search_path()};
+    return true;
+}
 
-    /* Names must be written so that they mean the same in the caller's search path. */
-    int level = NewGUCNestLevel();
-    pin_setting("search_path", definition->search_path);
+void complete_definition(SourceDefinition *definition, const SourceDefinition *present)
+{
+    if (!OidIsValid(definition->table))
+        definition->table = present->table;
     if (definition->id_column == NULL)
-        definition->id_column = get_attname(source.table, source.key_column, false);
+        definition->id_column = present->id_column;
     if (definition->text_columns == NULL)
-        definition->text_columns = present_text_columns(&source);
+        definition->text_columns = present->text_columns;
     if (definition->time_column == NULL)
-        definition->time_column = deparse(&source, source.time);
-    if (definition->filter == NULL && source.filter != NULL)
-        definition->filter = deparse(&source, source.filter);
-    AtEOXact_GUC(true, level);
+        definition->time_column = present->time_column;
+    if (definition->filter == NULL)
+        definition->filter = present->filter;
 }
 
 static void require_same_key(const Model *model, const SourceDefinition *definition)

@@ -14,11 +14,16 @@ typedef struct SourceDefinition {
     const char *search_path; /* in which the expressions were written */
 } SourceDefinition;
 
+/* With "$user" spelled out, since the view is made by the model's owner. */
+char *current_search_path(void);
+
 /* Checks the table and its key, and returns the key's type and collation, as SQL. */
 char *key_declaration(const SourceDefinition *definition);
 
-/* Fills the parts that are NULL from the model's present source. */
-void complete_definition(const Model *model, SourceDefinition *definition);
+/* Written for the current search path. False if the source has been dropped. */
+bool present_definition(const Model *model, SourceDefinition *definition);
+/* Fills in the parts that are NULL. */
+void complete_definition(SourceDefinition *definition, const SourceDefinition *present);
 
 /* Creates or replaces the view. Returns whether it differs from the one before. */
 bool define_source(const Model *model, const SourceDefinition *definition);

@@ -3,16 +3,17 @@
 
 #include "access/relation.h"
 #include "catalog/partition.h"
+#include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "executor/tuptable.h"
 #include "rewrite/rewriteHandler.h"
-#include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "pg/model/source/queue.h"
 #include "pg/model/source/source.h"
+#include "pg/model/source/triggers.h"
 #include "pg/worker/wakeup.h"
 
 /* What one trigger needs for the rows of one statement. */
@@ -61,7 +62,6 @@ static bool find_columns(Watch *watch, const Source *source, Relation table, boo
 static Watch *start_watch(Relation table, Oid queue, bool for_update)
 {
     Watch *watch = palloc0(sizeof *watch);
-    LockRelationOid(queue, RowExclusiveLock);
     if (!find_model(get_rel_namespace(queue), &watch->model) || watch->model.queue != queue)
         return watch;
     Oid view_oid = model_relation(&watch->model, "_source");
@@ -79,7 +79,7 @@ static Watch *start_watch(Relation table, Oid queue, bool for_update)
 
 static void notify(const Watch *watch, Value key)
 {
-    Relation queue = watch->is_live ? try_open_queue(&watch->model, NoLock) : NULL;
+    Relation queue = watch->is_live ? try_open_queue(&watch->model, RowExclusiveLock) : NULL;
     if (queue == NULL)
         return;
     append_to_queue(queue, key);
@@ -127,7 +127,7 @@ static void notify_row(FmgrInfo *function, const TriggerData *event)
     Watch **watch = (Watch **)function->fn_extra + is_update;
     if (*watch == NULL) {
         MemoryContext caller = MemoryContextSwitchTo(function->fn_mcxt);
-        *watch = start_watch(event->tg_relation, event->tg_trigger->tgconstrrelid, is_update);
+        *watch = start_watch(event->tg_relation, queue_of(event->tg_trigger), is_update);
         MemoryContextSwitchTo(caller);
     }
     if ((*watch)->is_live && is_update)
@@ -141,8 +141,8 @@ static void notify_truncate(const TriggerData *event)
     const TriggerDesc *triggers = CopyTriggerDesc(event->tg_relation->trigdesc);
     for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++) {
         const Trigger *trigger = &triggers->triggers[i];
-        if (trigger->tgfoid == event->tg_trigger->tgfoid && OidIsValid(trigger->tgconstrrelid))
-            notify(start_watch(event->tg_relation, trigger->tgconstrrelid, false), ANY_ROW);
+        if (trigger->tgfoid == event->tg_trigger->tgfoid && TRIGGER_FOR_ROW(trigger->tgtype))
+            notify(start_watch(event->tg_relation, queue_of(trigger), false), ANY_ROW);
     }
 }
 
@@ -152,7 +152,8 @@ Datum textmine_enqueue(PG_FUNCTION_ARGS)
     const TriggerData *event = (TriggerData *)fcinfo->context;
     if (CALLED_AS_TRIGGER(fcinfo) && TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
         notify_truncate(event);
-    else if (CALLED_AS_TRIGGER(fcinfo) && OidIsValid(event->tg_trigger->tgconstrrelid))
+    else if (CALLED_AS_TRIGGER(fcinfo) && TRIGGER_FIRED_AFTER(event->tg_event) &&
+             TRIGGER_FIRED_FOR_ROW(event->tg_event))
         notify_row(fcinfo->flinfo, event);
     else
         ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),

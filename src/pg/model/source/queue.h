@@ -1,8 +1,7 @@
 /*
  * A model's queue of the keys of changed rows. A NULL in it means that any row may have changed.
  *
- * It is read and written without the executor: writers have no rights on it, and whoever may put
- * a trigger on it must not get to run code as the model's owner.
+ * It is read and written without the executor, which is quicker, and writers need no rights on it.
  */
 #ifndef PG_MODEL_SOURCE_QUEUE_H
 #define PG_MODEL_SOURCE_QUEUE_H

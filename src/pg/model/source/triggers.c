@@ -6,30 +6,36 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
-#include "catalog/pg_constraint.h"
 #include "catalog/pg_trigger.h"
 #include "commands/defrem.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "parser/parse_func.h"
+#include "parser/parser.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "pg/model/access/sql.h"
+#include "pg/model/access/values.h"
 #include "pg/model/source/source.h"
 #include "pg/model/source/triggers.h"
 
-static List *function_name(void)
-{
-    return list_make2(makeString("textmine"), makeString("_enqueue"));
-}
-
 static Oid function_oid(void)
 {
-    return LookupFuncName(function_name(), 0, NULL, true);
+    return LookupFuncName(list_make2(makeString("textmine"), makeString("_enqueue")), 0, NULL,
+                          true);
+}
+
+Oid queue_of(const Trigger *trigger)
+{
+    const Node *condition = trigger->tgqual != NULL ? stringToNode(trigger->tgqual) : NULL;
+    if (condition == NULL || !IsA(condition, NullTest))
+        return InvalidOid;
+    const Const *queue = (Const *)((NullTest *)condition)->arg;
+    return IsA(queue, Const) && queue->consttype == REGCLASSOID && !queue->constisnull
+               ? DatumGetObjectId(queue->constvalue)
+               : InvalidOid;
 }
 
 const char *why_unwatchable(Oid table)
@@ -57,31 +63,30 @@ void require_trigger_right(const Model *model, Oid table)
                         "update that model by hand."));
 }
 
-typedef struct TableTriggers {
-    Oid owner;
-    const Trigger *items;
-    int count;
-} TableTriggers;
-
-static TableTriggers triggers_on(Oid table)
+/* The table's triggers that call textmine._enqueue. */
+static List *triggers_on(Oid table)
 {
     Relation relation = relation_open(table, NoLock);
-    const TriggerDesc *copy = CopyTriggerDesc(relation->trigdesc);
-    TableTriggers triggers = {relation->rd_rel->relowner, copy != NULL ? copy->triggers : NULL,
-                              copy != NULL ? copy->numtriggers : 0};
+    TriggerDesc *all = CopyTriggerDesc(relation->trigdesc);
     relation_close(relation, NoLock);
+    Oid function = function_oid();
+    List *triggers = NIL;
+    for (int i = 0; all != NULL && i < all->numtriggers; i++)
+        if (all->triggers[i].tgfoid == function)
+            triggers = lappend(triggers, &all->triggers[i]);
     return triggers;
 }
 
 /* The table's TRUNCATE trigger, or the first of its row triggers, of any model. */
 static Oid find_trigger(Oid table, bool for_truncate)
 {
-    TableTriggers triggers = triggers_on(table);
-    Oid function = function_oid();
-    for (const Trigger *trigger = triggers.items; triggers.count-- > 0; trigger++)
-        if (trigger->tgfoid == function &&
-            (TRIGGER_FOR_TRUNCATE(trigger->tgtype) != 0) == for_truncate)
+    ListCell *cell;
+    List *triggers = triggers_on(table);
+    foreach (cell, triggers) {
+        const Trigger *trigger = lfirst(cell);
+        if ((TRIGGER_FOR_TRUNCATE(trigger->tgtype) != 0) == for_truncate)
             return trigger->tgoid;
+    }
     return InvalidOid;
 }
 
@@ -90,43 +95,41 @@ static bool name_is_taken(Oid table, const char *name)
     ListCell *member;
     List *tables = tables_under(table);
     foreach (member, tables)
-        if (OidIsValid(get_trigger_oid(lfirst_oid(member), name, true)) ||
-            OidIsValid(get_relation_constraint_oid(lfirst_oid(member), name, true)))
+        if (OidIsValid(get_trigger_oid(lfirst_oid(member), name, true)))
             return true;
     return false;
 }
 
 /* They fire always, so under logical replication too. ALTER TABLE would take the table's owner. */
-static void create_trigger(Oid table, const char *purpose, int16 events, Oid queue)
+static ObjectAddress create_trigger(Oid table, const char *purpose, const char *events,
+                                    const char *clauses)
 {
     char *name = makeObjectName("textmine", purpose, NULL);
     for (int number = 2; name_is_taken(table, name); number++)
         name = makeObjectName("textmine", purpose, psprintf("%d", number));
-
-    CreateTrigStmt *statement = makeNode(CreateTrigStmt);
-    statement->trigname = name;
-    statement->relation = makeRangeVar(NULL, get_rel_name(table), -1);
-    statement->funcname = function_name();
-    statement->timing = TRIGGER_TYPE_AFTER;
-    statement->events = events;
-    statement->row = statement->isconstraint = OidIsValid(queue);
-    CreateTriggerFiringOn(statement, NULL, table, queue, InvalidOid, InvalidOid, InvalidOid,
-                          InvalidOid, NULL, false, false, TRIGGER_FIRES_ALWAYS);
+    const char *sql =
+        psprintf("CREATE TRIGGER %s AFTER %s ON %s %s EXECUTE FUNCTION textmine._enqueue()",
+                 quote_identifier(name), events, qualified_name(table), clauses);
+    Node *statement = linitial_node(RawStmt, raw_parser(sql, RAW_PARSE_DEFAULT))->stmt;
+    ObjectAddress trigger = CreateTriggerFiringOn(
+        castNode(CreateTrigStmt, statement), sql, table, InvalidOid, InvalidOid, InvalidOid,
+        InvalidOid, InvalidOid, NULL, false, false, TRIGGER_FIRES_ALWAYS);
     CommandCounterIncrement();
+    return trigger;
 }
 
 void install_triggers(const Model *model, Oid table)
 {
-    create_trigger(table, model->name,
-                   TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE, model->queue);
+    ObjectAddress queue,
+        trigger = create_trigger(
+            table, model->name, "INSERT OR UPDATE OR DELETE",
+            psprintf("FOR EACH ROW WHEN ('%u'::regclass IS NOT NULL)", model->queue));
+    /* So that DROP OWNED does not ask for CASCADE on the trigger's account. */
+    ObjectAddressSet(queue, RelationRelationId, model->queue);
+    recordDependencyOn(&trigger, &queue, DEPENDENCY_AUTO);
     if (!OidIsValid(find_trigger(table, true)))
-        create_trigger(table, "truncate", TRIGGER_TYPE_TRUNCATE, InvalidOid);
-
-    /* A new partition gets a copy of the row trigger, made with its creator's rights. */
-    Oid owner = triggers_on(table).owner;
-    if (get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE && owner != model->owner)
-        run_verbatim(psprintf("GRANT TRIGGER ON %s._queue TO %s", model->quoted_name,
-                              quote_identifier(GetUserNameFromId(owner, false))));
+        create_trigger(table, "truncate", "TRUNCATE", "");
+    CommandCounterIncrement();
 }
 
 static void drop_trigger(Oid trigger)
@@ -140,15 +143,19 @@ static void drop_trigger(Oid trigger)
 /* The model's row triggers, without the copies on partitions, as rows of pg_trigger. */
 static List *row_triggers(const Model *model)
 {
-    ScanKeyData queue;
-    ScanKeyInit(&queue, Anum_pg_trigger_tgconstrrelid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(model->queue));
+    ScanKeyData function;
+    ScanKeyInit(&function, Anum_pg_trigger_tgfoid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(function_oid()));
     Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &queue);
+    SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &function);
     List *triggers = NIL;
-    for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
-        if (!OidIsValid(((Form_pg_trigger)GETSTRUCT(row))->tgparentid))
+    for (HeapTuple row; (row = systable_getnext(scan)) != NULL;) {
+        bool is_null;
+        Datum condition = heap_getattr(row, Anum_pg_trigger_tgqual, catalog->rd_att, &is_null);
+        if (!is_null && !OidIsValid(((Form_pg_trigger)GETSTRUCT(row))->tgparentid) &&
+            queue_of(&(Trigger){.tgqual = TextDatumGetCString(condition)}) == model->queue)
             triggers = lappend(triggers, GETSTRUCT(heap_copytuple(row)));
+    }
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
     return triggers;
@@ -178,9 +185,12 @@ List *watched_tables(const Model *model)
 
 bool is_watched(const Model *model, Oid table)
 {
-    TableTriggers triggers = triggers_on(table);
-    for (const Trigger *trigger = triggers.items; triggers.count-- > 0; trigger++)
-        if (trigger->tgconstrrelid == model->queue && trigger->tgenabled != TRIGGER_DISABLED)
+    ListCell *cell;
+    List *triggers = triggers_on(table);
+    foreach (cell, triggers) {
+        const Trigger *trigger = lfirst(cell);
+        if (trigger->tgenabled != TRIGGER_DISABLED && queue_of(trigger) == model->queue)
             return true;
+    }
     return false;
 }

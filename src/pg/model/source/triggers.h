@@ -1,11 +1,18 @@
 /*
- * A model's triggers on its source. The row trigger is a constraint trigger "from" the queue, so
- * it finds the queue by OID, and is dropped with it. The models of a table share one for TRUNCATE.
+ * A model's triggers on its source. The row trigger names the queue as a regclass in its WHEN
+ * clause, which follows renames and dumps. A constraint trigger "from" the queue would too, but
+ * stays on a detached partition and then keeps it from being attached again. The models of a table
+ * share one trigger for TRUNCATE.
  */
 #ifndef PG_MODEL_SOURCE_TRIGGERS_H
 #define PG_MODEL_SOURCE_TRIGGERS_H
 
+#include "utils/reltrigger.h"
+
 #include "pg/model/model.h"
+
+/* The queue that a row trigger names, or InvalidOid. */
+Oid queue_of(const Trigger *trigger);
 
 /* Why triggers cannot follow that table, as a sentence, or NULL if they can. */
 const char *why_unwatchable(Oid table);
@@ -15,7 +22,7 @@ void remove_triggers(const Model *model);
 
 /* The tables, without their partitions, that have the model's row trigger. Takes no lock. */
 List *watched_tables(const Model *model);
-/* Whether every write to the table reaches the queue. The table must be locked. */
+/* Whether the row trigger is on the table, and enabled. The table must be locked. */
 bool is_watched(const Model *model, Oid table);
 
 #endif

@@ -170,14 +170,14 @@ static bool apply_queue(Model *model, int64 limit)
 }
 
 /* Applies up to `limit` entries, or rebuilds. Returns whether there was anything to do. */
-static bool catch_up(Model *model, int64 limit)
+static bool catch_up(Model *model, int64 limit, bool is_unsure)
 {
     const Manifest *manifest = &model->manifest;
     Source source = require_source(model);
     Backlog backlog = measure_queue(model);
     bool rebuilds = manifest->needs_rebuild || rebuild_is_due(manifest, 0);
-    bool is_unsure = backlog.has_any_row || !is_watched(model, source.table) ||
-                     partition_fingerprint(model, source.table) != manifest->partitions;
+    is_unsure |=
+        backlog.has_any_row || partition_fingerprint(model, source.table) != manifest->partitions;
     if (!rebuilds && !is_unsure && backlog.entries == 0)
         return false;
 
@@ -196,11 +196,13 @@ static bool catch_up(Model *model, int64 limit)
 
 void update_model(Model *model)
 {
-    if (!catch_up(model, INT64_MAX))
+    Oid table = require_source(model).table;
+    bool is_unsure = !is_watched(model, table) || why_unwatchable(table) != NULL;
+    if (!catch_up(model, INT64_MAX, is_unsure))
         save_last_error(model, NULL);
 }
 
 bool update_model_once(Model *model)
 {
-    return catch_up(model, BATCH_KEYS);
+    return catch_up(model, BATCH_KEYS, false);
 }

@@ -5,6 +5,11 @@
 #include "pg/text/cleaner.h"
 #include "pg/text/encoding.h"
 
+/* Stepping by it visits every text, in an order that has nothing to do with theirs. */
+#define SCATTERING_PRIME 2654435761
+/* Enough to tell a line in 3% of the texts from one in 1%. */
+#define BOILERPLATE_TEXTS 1000
+
 struct Cleaner {
     TmScope *scope;
     TmStripRules rules;
@@ -46,11 +51,12 @@ TmStrings cleaner_take_texts(Cleaner *cleaner)
     return texts;
 }
 
-TmStrings clean_texts(TmScope *scope, const ReadingRules *rules, const TmStrings *texts)
+TmStrings clean_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *texts,
+                       int32 wanted)
 {
     Cleaner *cleaner = cleaner_create(scope, rules);
-    for (int32 text = 0; text < texts->count; text++)
-        cleaner_add(cleaner, tm_string_at(texts, text));
+    for (int64 i = 0; i < Min(wanted, texts->count); i++)
+        cleaner_add(cleaner, tm_string_at(texts, (int32)(i * SCATTERING_PRIME % texts->count)));
     return cleaner_take_texts(cleaner);
 }
 
@@ -59,7 +65,7 @@ List *find_boilerplate(const ReadingRules *rules, const TmStrings *sample)
     TmScope *scope = child_scope(scope_in(CurrentMemoryContext));
     ReadingRules keeping_all_lines = *rules;
     keeping_all_lines.boilerplate = NIL;
-    TmStrings texts = clean_texts(scope, &keeping_all_lines, sample), keys;
+    TmStrings texts = clean_sample(scope, &keeping_all_lines, sample, BOILERPLATE_TEXTS), keys;
     require_ok(scope, tm_find_boilerplate(scope, &texts, &keys));
 
     List *lines = NIL;

@@ -13,6 +13,8 @@ size_t cleaner_add(Cleaner *cleaner, TmString text);
 /* The texts added since the last call. They hold until the next is added. */
 TmStrings cleaner_take_texts(Cleaner *cleaner);
 
-TmStrings clean_texts(TmScope *scope, const ReadingRules *rules, const TmStrings *texts);
+/* At most `wanted` of the texts, in a scattered order. */
+TmStrings clean_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *texts,
+                       int32 wanted);
 
 #endif

@@ -19,6 +19,22 @@ typedef struct SpellingCache {
     TM_LIST(Meaning) parts;    /* of meanings with several terms, each after their count */
 } SpellingCache;
 
+/* Terms are numbered in groups, which wait for memory together. */
+#define TERMS_IN_GROUP 512
+
+typedef struct Waiting {
+    size_t meaning; /* its place in the cache */
+    int32 term_count;
+} Waiting;
+
+/* Meanings whose terms are made and not yet numbered. */
+typedef struct Group {
+    TM_LIST(Waiting) waiting;
+    TmStringList texts;
+    TmStringList form_keys; /* with room for the terms' numbers */
+    TM_LIST(int32) numbers; /* of the terms, and then of the forms */
+} Group;
+
 struct Lexicon {
     TmScope *scope;
     int language_count;
@@ -27,6 +43,7 @@ struct Lexicon {
     SpellingCache cache;
     TmStringSet *terms;
     TmStringSet forms; /* each is a term's number followed by a word */
+    Group group;
     StringInfoData form_key;
     TM_LIST(int64) form_uses;
     int32 *commonest_forms; /* for each of ranked_terms, a form's number plus one */
@@ -56,6 +73,8 @@ Lexicon *lexicon_create(TmScope *scope, List *names, List *stop_words, TmStringS
         lexicon->guesser = guesser_create(scope, languages);
     initStringInfo(&lexicon->form_key);
     require_ok(scope, tm_string_set_init(scope, &lexicon->forms));
+    require_ok(scope, tm_string_list_init(scope, &lexicon->group.texts));
+    require_ok(scope, tm_string_list_init(scope, &lexicon->group.form_keys));
     start_cache(lexicon);
     return lexicon;
 }
@@ -112,44 +131,9 @@ void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *to
         totals[language] += evidence[language] * uses;
 }
 
-static Meaning number_term(Lexicon *lexicon, Term term)
+static size_t place_of(const Lexicon *lexicon, int32 spelling, int language)
 {
-    TmScope *scope = lexicon->scope;
-    Meaning meaning;
-    require_ok(lexicon->terms->list.scope,
-               tm_string_set_add(lexicon->terms, term.text, &meaning.term));
-
-    StringInfo key = &lexicon->form_key;
-    resetStringInfo(key);
-    appendBinaryStringInfo(key, (const char *)&meaning.term, sizeof meaning.term);
-    appendBinaryStringInfo(key, term.word.bytes, (int)term.word.length);
-    require_ok(scope,
-               tm_string_set_add(&lexicon->forms, (TmString){key->data, key->len}, &meaning.form));
-    if ((size_t)meaning.form == lexicon->form_uses.count)
-        require_ok(scope, TM_APPEND(scope, lexicon->form_uses, 0));
-    return meaning;
-}
-
-static Meaning number_terms(Lexicon *lexicon, const Terms *terms)
-{
-    if (terms->count <= 1)
-        return terms->count == 0 ? (Meaning){NO_TERM} : number_term(lexicon, terms->items[0]);
-
-    SpellingCache *cache = &lexicon->cache;
-    Meaning meaning = {SEVERAL_TERMS, (int32)cache->parts.count};
-    require_ok(cache->scope,
-               TM_RESERVE(cache->scope, cache->parts, cache->parts.count + terms->count + 1));
-    cache->parts.items[cache->parts.count++] = (Meaning){SEVERAL_TERMS, (int32)terms->count};
-    for (size_t i = 0; i < terms->count; i++) {
-        CHECK_FOR_INTERRUPTS();
-        cache->parts.items[cache->parts.count++] = number_term(lexicon, terms->items[i]);
-    }
-    return meaning;
-}
-
-static Meaning *kept_meaning(const Lexicon *lexicon, int32 spelling, int language)
-{
-    return &lexicon->cache.meanings.items[(size_t)spelling * lexicon->language_count + language];
+    return (size_t)spelling * lexicon->language_count + language;
 }
 
 static const Terms *terms_of(const Lexicon *lexicon, int32 spelling, int language)
@@ -158,22 +142,91 @@ static const Terms *terms_of(const Lexicon *lexicon, int32 spelling, int languag
     return make_terms(lexicon->makers[language], tm_string_at(spellings, spelling));
 }
 
+static void add_to_group(Lexicon *lexicon, size_t meaning, const Terms *terms)
+{
+    TmScope *scope = lexicon->scope;
+    Group *group = &lexicon->group;
+    StringInfo key = &lexicon->form_key;
+    require_ok(scope, TM_APPEND(scope, group->waiting, (Waiting){meaning, (int32)terms->count}));
+    for (const Term *term = terms->items; term < terms->items + terms->count; term++) {
+        CHECK_FOR_INTERRUPTS();
+        key->len = sizeof(int32);
+        appendBinaryStringInfo(key, term->word.bytes, (int)term->word.length);
+        require_ok(scope, tm_string_list_append(&group->texts, term->text));
+        require_ok(scope,
+                   tm_string_list_append(&group->form_keys, (TmString){key->data, key->len}));
+    }
+}
+
+static Meaning meaning_of(SpellingCache *cache, const int32 *terms, const int32 *forms, int32 count)
+{
+    if (count <= 1)
+        return count == 0 ? (Meaning){NO_TERM} : (Meaning){*terms, *forms};
+    Meaning meaning = {SEVERAL_TERMS, (int32)cache->parts.count};
+    require_ok(cache->scope,
+               TM_RESERVE(cache->scope, cache->parts, cache->parts.count + count + 1));
+    cache->parts.items[cache->parts.count++] = (Meaning){SEVERAL_TERMS, count};
+    for (int32 i = 0; i < count; i++)
+        cache->parts.items[cache->parts.count++] = (Meaning){terms[i], forms[i]};
+    return meaning;
+}
+
+static void number_group(Lexicon *lexicon)
+{
+    TmScope *scope = lexicon->scope;
+    Group *group = &lexicon->group;
+    TmStrings *keys = &group->form_keys.strings;
+    require_ok(scope, TM_RESERVE(scope, group->numbers, 2 * (size_t)keys->count + 1));
+    int32 *terms = group->numbers.items, *forms = terms + keys->count;
+    require_ok(lexicon->terms->list.scope,
+               tm_string_set_add_all(lexicon->terms, &group->texts.strings, terms));
+    for (int32 i = 0; i < keys->count; i++)
+        memcpy(keys->bytes + keys->starts[i], &terms[i], sizeof *terms);
+    require_ok(scope, tm_string_set_add_all(&lexicon->forms, keys, forms));
+    while (lexicon->form_uses.count < (size_t)tm_string_set_strings(&lexicon->forms)->count)
+        require_ok(scope, TM_APPEND(scope, lexicon->form_uses, 0));
+
+    for (size_t i = 0, first = 0; i < group->waiting.count; i++) {
+        Waiting waiting = group->waiting.items[i];
+        lexicon->cache.meanings.items[waiting.meaning] =
+            meaning_of(&lexicon->cache, terms + first, forms + first, waiting.term_count);
+        first += waiting.term_count;
+    }
+    group->waiting.count = 0;
+    group->texts.strings.count = keys->count = 0;
+}
+
+void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language)
+{
+    for (int32 i = 0; i < count; i++) {
+        size_t place = place_of(lexicon, spellings[i], language);
+        if (lexicon->cache.meanings.items[place].term == NOT_READ_YET)
+            add_to_group(lexicon, place, terms_of(lexicon, spellings[i], language));
+        if (lexicon->group.texts.strings.count >= TERMS_IN_GROUP)
+            number_group(lexicon);
+    }
+    number_group(lexicon);
+}
+
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language)
 {
-    Meaning *meaning = kept_meaning(lexicon, spelling, language);
+    const Meaning *meaning = &lexicon->cache.meanings.items[place_of(lexicon, spelling, language)];
     if (meaning->term == NOT_READ_YET)
-        *meaning = number_terms(lexicon, terms_of(lexicon, spelling, language));
+        lexicon_read(lexicon, &spelling, 1, language);
     return *meaning;
 }
 
 Meaning lexicon_known_term(Lexicon *lexicon, int32 spelling, int language)
 {
-    Meaning *meaning = kept_meaning(lexicon, spelling, language);
+    size_t place = place_of(lexicon, spelling, language);
+    const Meaning *meaning = &lexicon->cache.meanings.items[place];
     if (meaning->term == NOT_READ_YET) {
         const Terms *terms = terms_of(lexicon, spelling, language);
         if (terms->count == 0 ||
-            (terms->count == 1 && tm_string_set_find(lexicon->terms, terms->items[0].text) >= 0))
-            *meaning = number_terms(lexicon, terms);
+            (terms->count == 1 && tm_string_set_find(lexicon->terms, terms->items[0].text) >= 0)) {
+            add_to_group(lexicon, place, terms);
+            number_group(lexicon);
+        }
     }
     return meaning->term >= 0 ? *meaning : (Meaning){NO_TERM};
 }

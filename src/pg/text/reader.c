@@ -87,6 +87,8 @@ static void read_text_in_its_language(Reader *reader, Batch *batch, int32 text)
 static void read_spellings(Reader *reader, Batch *batch, size_t usage_count)
 {
     bool has_one_language = list_length(reader->rules.languages) == 1;
+    if (has_one_language)
+        lexicon_read(reader->lexicon, batch->known_as, batch->counts.spellings.count, 0);
     for (size_t i = 0; i < usage_count; i++)
         batch->usages[i] =
             (Usage){has_one_language ? lexicon_meaning(reader->lexicon, batch->known_as[i], 0)

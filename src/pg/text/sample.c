@@ -10,8 +10,6 @@
 /* Far more than a token takes on average, in any script and normal form. */
 #define BYTES_PER_TOKEN 32
 #define MIN_TEXT_TOKENS 50
-/* Stepping by it visits every text, in an order that has nothing to do with theirs. */
-#define SCATTERING_PRIME 2654435761
 
 typedef struct SampleReader {
     TmScope *scope;
@@ -80,15 +78,14 @@ static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
 SampleWords read_sample(TmScope *scope, const ReadingRules *rules, const TmStrings *sample,
                         uint32 budget)
 {
-    TmStrings texts = clean_texts(scope, rules, sample);
+    TmStrings texts = clean_sample(scope, rules, sample, sample->count);
     SampleReader reader = {.scope = scope};
     uint32 *text_starts;
     require_ok(scope, tm_string_set_init(scope, &reader.spellings));
     require_ok(scope, TM_NEW_ZEROED(scope, text_starts, sample->count + 1));
     int32 count = 0;
     for (; count < sample->count && tokens_read(&reader) < budget; count++) {
-        int32 text = (int32)((int64)count * SCATTERING_PRIME % sample->count);
-        require_ok(scope, add_text(&reader, tm_string_at(&texts, text),
+        require_ok(scope, add_text(&reader, tm_string_at(&texts, count),
                                    Max(budget / sample->count, MIN_TEXT_TOKENS)));
         text_starts[count + 1] = reader.words.count;
     }

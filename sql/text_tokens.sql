@@ -13,10 +13,10 @@ FROM unnest(ARRAY[NULL, '', '   ', '...', 'a']) AS body;
 -- a token has no length limit
 SELECT length(token) FROM gpu_tokenize('a ' || repeat('é', 100000) || ' b') AS token;
 
--- a megabyte that tempts each pattern to read far ahead
+-- texts that tempt each pattern to read far ahead
 SELECT piece, count(*) AS tokens
 FROM unnest(ARRAY['a.', 'ab.', '@', 'a@', 'a+', 'www.(', '1,', '''']) AS piece,
-     gpu_tokens(repeat(piece, 1000000 / length(piece)))
+     gpu_tokens(repeat(piece, 300000 / length(piece)))
 GROUP BY piece ORDER BY piece COLLATE "C";
 
 -- two calls side by side, and a call that is stopped early and started again

@@ -1,0 +1,229 @@
+"""Runs the recipes of docs/cookbook.md, as they stand on the page, on made-up tickets."""
+
+import re
+import uuid
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import psycopg
+import pytest
+
+from tickets import CONSUMERS, ENTERPRISE, THEME_OF, THEMES, TICKETS, theme_named
+
+PAGE = (Path(__file__).parents[2] / "docs/cookbook.md").read_text()
+RECIPES = {
+    section.partition("\n")[0]: re.findall(r"(?s)```\w+\n(.*?)```", section)
+    for section in re.split(r"(?m)^##? ", PAGE)
+}
+SIZES = Counter(THEME_OF.values())
+
+
+def run(db, block):
+    """Sends one statement at a time, as psql does, and returns the last rows."""
+    rows = None
+    for statement in re.findall(r"(?s)\s*((?:\$\$.*?\$\$|[^;])+);", block):
+        cursor = db.execute(statement)
+        if cursor.description:
+            rows = cursor.fetchall()
+    return rows
+
+
+def column(db, query, *values):
+    return [value for (value,) in db.execute(query, values or None)]
+
+
+def add_tickets(db, bodies, customer=1):
+    rows = [(1000 + number, customer, body) for number, body in enumerate(bodies)]
+    db.cursor().executemany("INSERT INTO tickets VALUES (%s, 1, %s, %s)", rows)
+    db.execute("CALL textmine.update_model('support')")
+
+
+@pytest.fixture
+def recipe(db, request):
+    """The blocks under the heading that the test is named after, with the model made."""
+    tables, model = RECIPES["Cookbook"]
+    db.execute("SET timezone = 'UTC'")
+    run(db, tables)
+    customers = [(n, "enterprise") for n in ENTERPRISE] + [(n, "consumer") for n in CONSUMERS]
+    db.cursor().executemany("INSERT INTO customers VALUES (%s, %s)", customers)
+    rows = [ticket[:5] for ticket in TICKETS]
+    db.cursor().executemany("INSERT INTO tickets VALUES (%s, %s, %s, %s, %s)", rows)
+    run(db, model)
+    (blocks,) = (b for heading, b in RECIPES.items() if name_for(heading) == request.node.name)
+    return blocks
+
+
+def name_for(heading):
+    return "test_" + heading.lower().replace(" ", "_")
+
+
+def test_every_recipe_has_a_test():
+    headings = [heading for heading, blocks in RECIPES.items() if blocks and heading != "Cookbook"]
+    assert headings
+    assert [heading for heading in headings if name_for(heading) not in globals()] == []
+
+
+def test_what_is_rising_this_week(db, recipe):
+    ((label, this_week, usual),) = run(db, *recipe)
+    assert theme_named(label) == "crash"
+    # The ranges allow for midnight having passed since the tickets were made.
+    assert this_week in (18, 21)
+    assert 7 <= usual <= 7.5
+
+
+def test_topics_by_customer_segment(db, recipe):
+    rows = run(db, *recipe)
+    expected = Counter(
+        ("enterprise" if t.customer_id in ENTERPRISE else "consumer", t.theme) for t in TICKETS
+    )
+    assert {(segment, theme_named(label)): n for segment, label, n, _ in rows} == expected
+    for segment, _, count, percent in rows:
+        whole = sum(n for (other, _), n in expected.items() if other == segment)
+        assert float(percent) == pytest.approx(100 * count / whole, abs=0.5)
+
+
+def test_examples_of_a_topic(db, recipe):
+    assert [THEME_OF[ticket] for ticket, _ in run(db, *recipe)] == ["refund"] * 5
+
+
+def test_duplicates_of_a_ticket(db, recipe):
+    by_cluster, by_similarity = recipe
+    add_tickets(db, [f"Again: {TICKETS[41].body.upper()}!"])
+    mates = {ticket for (ticket,) in run(db, by_cluster)}
+    assert 1000 in mates
+    assert {THEME_OF[ticket] for ticket in mates - {1000}} == {THEME_OF[42]}
+    similar = dict(run(db, by_similarity))
+    assert similar[1000] == 1
+    assert 42 not in similar
+    assert len(similar) < len(mates)
+
+
+def test_an_alert_on_a_new_cluster(db, recipe):
+    table, poll = recipe
+    run(db, table)
+    assert run(db, poll) == []
+    cities = ["Oslo", "Lima", "Quito", "Accra", "Hanoi", "Perth"]
+    add_tickets(db, [f"The gateway certificate expired, handshake fails in {c}" for c in cities])
+    ((_, label, count),) = run(db, poll)
+    assert re.search("gateway|certificate|expired|handshake", label)
+    assert count == len(cities)
+    assert run(db, poll) == []
+
+
+def test_naming_and_merging_topics(db, recipe):
+    merged = SIZES["refund"] + SIZES["parcel"]
+    rows = run(db, *recipe)
+    assert rows[0] == ("Orders", merged)
+    assert len(rows) == len(THEMES) - 1
+    db.execute("CALL textmine.rebuild_model('support')")
+    assert column(db, "SELECT count(*) FROM support.documents WHERE label = 'Orders'") == [merged]
+
+
+def test_stop_words_and_synonyms(db, recipe):
+    def is_topic_term(word):
+        return word in column(db, "SELECT term FROM support.h")
+
+    def found_by(text):
+        return column(db, "SELECT doc_id FROM textmine.similar_to('support', %s) ORDER BY 1", text)
+
+    for block, word in zip(recipe, ["courier", "passcode"], strict=False):
+        assert is_topic_term(word)
+        run(db, block)
+        assert not is_topic_term(word)
+    add_tickets(db, ["Postgres", "PostgreSQL"])
+    assert found_by("postgresql") == ["1001"]
+    run(db, recipe[2])
+    assert found_by("postgresql") == ["1000", "1001"]
+
+
+def test_choosing_the_threshold(db, recipe):
+    rows = {threshold: figures for threshold, *figures in run(db, *recipe)}
+    assert rows[0.2][1] == 0 < rows[0.8][1]
+    assert rows[0.2][2] > rows[0.8][2]
+    altered = db.execute("""
+        SELECT count(*) FILTER (WHERE doc_count > 1), count(*) FILTER (WHERE doc_count = 1),
+               max(doc_count) FROM support.clusters""")
+    assert list(altered.fetchone()) == rows[0.5]
+
+
+def test_a_model_for_each_tenant(db, recipe):
+    for _ in range(2):
+        run(db, *recipe)
+    for tenant in (1, 2):
+        documents = column(db, f"SELECT doc_id FROM tenant_{tenant}.documents ORDER BY 1")
+        assert documents == [ticket.id for ticket in TICKETS if ticket.tenant_id == tenant]
+        assert ("toner" in column(db, f"SELECT term FROM tenant_{tenant}.h")) == (tenant == 2)
+
+
+def test_erasing_a_customer(db, recipe):
+    def tables_with_the_name():
+        tables = column(db, "SELECT tablename FROM pg_tables WHERE schemaname = 'support'")
+        search = "SELECT FROM support.{} t WHERE t::text ~* 'zebulon'"
+        return {table for table in tables if db.execute(search.format(table)).rowcount}
+
+    add_tickets(db, [f"Zebulon Quark wants Zebulon's {word}" for word in THEMES] * 3, customer=7)
+    db.execute("CALL textmine.rebuild_model('support')")
+    assert tables_with_the_name() >= {"_terms", "_h", "_clusters"}
+    run(db, *recipe)
+    assert tables_with_the_name() == set()
+    documents = column(db, "SELECT doc_id FROM support.documents ORDER BY 1")
+    assert documents == [ticket.id for ticket in TICKETS if ticket.customer_id != 7]
+
+
+def test_granting_a_bi_role(db, recipe, connect):
+    # Roles outlive a test's database.
+    role = f"bi_{uuid.uuid4().hex}"
+    run(db, re.sub(r"\bbi\b", role, *recipe))
+    try:
+        db.execute("CALL textmine.rebuild_model('support')")
+        bi = connect(user=role)
+        assert column(bi, "SELECT sum(doc_count) FROM support.topic_trends") == [len(TICKETS)]
+        label, *_ = column(bi, "SELECT label FROM textmine.topics_of('support', 'toner')")
+        assert theme_named(label) == "printer"
+        similar = column(bi, "SELECT doc_id::int FROM textmine.similar_to('support', 'toner')")
+        assert {THEME_OF[ticket] for ticket in similar} == {"printer"}
+        rename = "UPDATE support.topics SET custom_label = 'Mine'"
+        for refused in ("TABLE tickets", "CALL textmine.rebuild_model('support')", rename):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                bi.execute(refused)
+        db.execute(f"GRANT UPDATE (custom_label) ON support.topics TO {role}")
+        assert bi.execute(rename).rowcount == len(THEMES)
+    finally:
+        db.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
+
+
+def test_dbt(db, recipe):
+    hook, select = re.fullmatch(r'(?s).*?"(.*)".*?}}\n(.*)', *recipe).groups()
+
+    def dbt_run():
+        """The statements of dbt's materialization "table", in its order."""
+        with db.transaction():
+            db.execute(f"CREATE TABLE open_tickets__dbt_tmp AS {select}")
+            db.execute("ALTER TABLE IF EXISTS open_tickets RENAME TO open_tickets__dbt_backup")
+            db.execute("ALTER TABLE open_tickets__dbt_tmp RENAME TO open_tickets")
+        db.execute("DROP TABLE IF EXISTS open_tickets__dbt_backup CASCADE")
+        db.execute(hook.replace("{{ this }}", f'"{db.info.dbname}"."public"."open_tickets"'))
+
+    dbt_run()
+    db.execute("UPDATE open.topics SET custom_label = 'Refunds' WHERE 'refund' = ANY (top_terms)")
+    add_tickets(db, ["A refund for this invoice"])
+    dbt_run()
+    named = column(db, "SELECT doc_count FROM open.topics WHERE label = 'Refunds'")
+    assert named == [SIZES["refund"] + 1]
+
+
+def test_pgvector(db, recipe):
+    if not column(db, "SELECT name FROM pg_available_extensions WHERE name = 'vector'"):
+        pytest.skip("this PostgreSQL does not have pgvector")
+    assert [THEME_OF[ticket] for (ticket,) in run(db, *recipe)] == [THEME_OF[42]] * 5
+
+
+def test_scipy(db, recipe):
+    names = {"connection": db}
+    exec(*recipe, names)
+    matrix = names["matrix"].toarray()
+    assert names["doc_ids"] == list(THEME_OF)
+    assert np.linalg.norm(matrix, axis=1) == pytest.approx(1)
+    has_toner = matrix[:, names["terms"].index("toner")] > 0
+    assert has_toner.tolist() == ["toner" in ticket.body for ticket in TICKETS]

@@ -19,8 +19,8 @@ namespace join
 namespace
 {
 
-constexpr int32_t LAUNCH_PROBES = 16384;
-constexpr int64_t LAUNCH_CELLS = 1 << 22;
+constexpr int32_t LAUNCH_PROBES = 1 << 16;
+constexpr int64_t LAUNCH_CELLS = 1 << 23;
 constexpr int64_t TILE_CELLS = 1 << 22;
 constexpr size_t MAX_PAIRS = 1 << 23;
 
@@ -248,6 +248,7 @@ class Join
     TmStatus divide_memory()
     {
         TM_TRY(term_starts_.allocate(scope_, size_t{1} + vectors_.columns));
+        TM_TRY(head_.allocate(scope_, 1));
         size_t bytes = gpu::available_bytes();
         window_rows_ = bytes / 32 / ROW_BYTES;
         window_cells_ = (bytes / 2 - bytes / 32) / CELL_BYTES;
@@ -278,8 +279,12 @@ class Join
         if (!resident)
             TM_TRY(queries_.load(scope_, vectors_, first, end));
         TM_TRY(postings_.allocate(scope_, vectors_.starts[end] - vectors_.starts[first]));
-        tile_ = {(resident ? probes_ : queries_).rows(), first, end - first, term_starts_.data(),
-                 postings_.data()};
+        tile_ = {(resident ? probes_ : queries_).rows(),
+                 first,
+                 end - first,
+                 term_starts_.data(),
+                 postings_.data(),
+                 head_.data()};
 
         TM_CUDA(scope_, cudaMemsetAsync(tile_.term_starts, 0,
                                         term_starts_.size() * sizeof(uint32_t), gpu::stream()));
@@ -290,13 +295,31 @@ class Join
                                                  gpu::stream());
         }));
         fill_postings<<<tile_.row_count, THREADS, 0, gpu::stream()>>>(tile_);
+        TM_TRY(find_head());
         return pairs_.clear();
+    }
+
+    TmStatus find_head()
+    {
+        TM_CUDA(scope_, cudaMemsetAsync(tile_.head, 0, sizeof(Head), gpu::stream()));
+        weigh_bands<<<tile_.row_count, 4 * WARP, 0, gpu::stream()>>>(tile_);
+        choose_head<<<1, 1, 0, gpu::stream()>>>(tile_, tm_least_estimate(request_.threshold));
+        measure_heads<<<gpu::blocks_for(tile_.row_count, THREADS / WARP), THREADS, 0,
+                        gpu::stream()>>>(tile_);
+        return TM_OK;
+    }
+
+    int32_t probe_count() const
+    {
+        if (request_.partners != 0)
+            return request_.partners;
+        return request_.earlier_only ? tile_.first_row + tile_.row_count : vectors_.rows;
     }
 
     // `fitted` is false if the tile has too many pairs for the buffer.
     TmStatus probe_with_all_rows(bool *fitted)
     {
-        int32_t last = request_.earlier_only ? tile_.first_row + tile_.row_count : vectors_.rows;
+        int32_t last = probe_count();
         int64_t full_lists = int64_t{request_.max_neighbors} * tile_.row_count;
         int32_t probes = LAUNCH_PROBES;
         for (int32_t first = 0; first < last;) {
@@ -347,6 +370,7 @@ class Join
     int32_t max_queries_ = 0;
     Window probes_, queries_;
     gpu::Array<uint32_t> term_starts_, postings_;
+    gpu::Array<Head> head_;
     Tile tile_ = {};
     Pairs pairs_;
 };

@@ -144,6 +144,7 @@ static TmStatus join_request(Walk *walk, TmCall *call)
     TmJoinRequest *join = &call->request.join;
     TmVectors *vectors = &join->vectors;
     REQUIRE(walk, join->first_query >= 0 && join->first_query <= vectors->rows);
+    REQUIRE(walk, join->partners >= 0 && join->partners <= join->first_query);
     REQUIRE(walk, join->max_neighbors >= 0 && join->threshold > 0);
     TM_TRY(flag(walk, &join->earlier_only));
     TM_TRY(sparse_rows(walk, vectors->rows, vectors->columns, &vectors->starts, &vectors->indices));

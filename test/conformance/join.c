@@ -119,7 +119,8 @@ static int32_t brute_force(const TmJoinRequest *request, int32_t query, uint32_t
     for (int64_t cell = vectors->starts[query]; cell < vectors->starts[query + 1]; cell++)
         dense[vectors->indices[cell]] = vectors->weights[cell];
     int32_t count = 0;
-    for (int32_t row = 0; row < (request->earlier_only ? query : vectors->rows); row++) {
+    int32_t end = request->earlier_only ? query : vectors->rows;
+    for (int32_t row = 0; row < (request->partners != 0 ? request->partners : end); row++) {
         uint64_t sum = 0;
         for (int64_t cell = vectors->starts[row]; cell < vectors->starts[row + 1]; cell++)
             sum += (uint64_t)dense[vectors->indices[cell]] * vectors->weights[cell];
@@ -167,9 +168,9 @@ TEST(join_with_every_option)
         TmVectors vectors = vectors_of(scope, (Corpus){260, 3000, 50, 20, raw});
         for (size_t t = 0; t < TM_LENGTH(thresholds); t++)
             for (size_t c = 0; c < TM_LENGTH(caps); c++)
-                for (int option = 0; option < 4; option++)
-                    check_join(scope, (TmJoinRequest){vectors, option / 2 * 201, caps[c],
-                                                      thresholds[t], option % 2});
+                for (int option = 0; option < 6; option++)
+                    check_join(scope, (TmJoinRequest){vectors, option < 2 ? 0 : 201, caps[c],
+                                                      thresholds[t], option % 2, option / 4 * 150});
     }
 }
 
@@ -256,6 +257,7 @@ TEST(join_across_tiles)
         TmVectors vectors = vectors_of(scope, (Corpus){sizes[i], 30000, 16, 2000, false});
         CHECK(check_sample(scope, (TmJoinRequest){vectors, 0, 0, 26000, true}, 97) > 1000);
         CHECK(check_sample(scope, (TmJoinRequest){vectors, 0, 3, 19661, false}, 97) > 1000);
+        CHECK(check_sample(scope, (TmJoinRequest){vectors, 500, 2, 19661, false, 400}, 97) > 100);
         CHECK(check_join(scope, (TmJoinRequest){vectors, sizes[i] - 33, 0, 19661, false}) > 0);
     }
 }

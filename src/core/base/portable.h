@@ -21,6 +21,13 @@
 #define TM_SHARED static inline
 #endif
 
+/* The loader picks a clone, at a time when ThreadSanitizer cannot run yet. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+#define TM_VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define TM_VECTORIZED
+#endif
+
 #define TM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TM_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TM_LENGTH(array) (sizeof(array) / sizeof((array)[0]))

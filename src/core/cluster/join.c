@@ -24,28 +24,20 @@
 #define TILE_CELLS (1 << 21)
 #define PROBES_PER_TASK 32
 #define TASKS_PER_THREAD 8
+#define PREFETCH_CELLS 64
 #define ROWS_PER_SCAN 64
 
-/* A head starts as deep as it can while its bound with a typical row is this much of the threshold.
- */
-#define HEAD_SHARE 0.5
-/* Costs, in postings added: a cell verified, and how many rows are scanned or densely added for
- * one. */
-#define CELL_COST 2
+/* A head starts as deep as keeps its bound with a typical row within this much of the threshold. */
+#define HEAD_SHARE 0.55
+/* So many rows are scanned in the time that a posting is added or a cell verified. */
 #define ROWS_PER_COST 6
-
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORIZED
-#endif
 
 /* A cell of the probe whose term is in the tile. */
 typedef struct Match {
     int32_t term;
-    uint32_t start;
-    uint32_t rows;
-    int32_t next; /* in the same band; -1 after the last */
+    uint32_t weight;
+    TmTileTerm entry; /* with only the rows after the probe */
+    int32_t next;     /* in the same band; -1 after the last */
 } Match;
 
 typedef struct Band {
@@ -74,6 +66,7 @@ typedef struct Join {
     const TmJoinRequest *request;
     uint32_t least_estimate;
     int32_t *term_numbers;
+    int32_t probe_count; /* of the tile */
     TmJoinLists lists;
     TmTile tile;
     Probe *probes; /* one for each member of the team */
@@ -91,34 +84,53 @@ TmStatus tm_vectors_of(TmScope *scope, const TmCsr *matrix, TmVectors *vectors)
     return TM_OK;
 }
 
-static void match_cells(const Join *join, Probe *probe)
+/* In passes without branches, so that the cache misses of a row's cells overlap. */
+static int32_t match_cells(const Join *join, int32_t row, Match *restrict matches)
 {
     const TmVectors *vectors = &join->request->vectors;
     const TmTile *tile = &join->tile;
+    int64_t start = vectors->starts[row], end = vectors->starts[row + 1];
     int64_t tile_start = vectors->starts[tile->first_row];
+    int64_t ahead = TM_MIN(PREFETCH_CELLS, vectors->starts[vectors->rows] - end);
+    const int32_t *columns = vectors->indices, *numbers = join->term_numbers;
+    int32_t known = 0;
+    for (int64_t cell = start; cell < end; cell++) {
+        int32_t number = numbers[columns[cell]];
+        __builtin_prefetch(&numbers[columns[cell + ahead]]);
+        __builtin_prefetch(&tile->terms[number]);
+        matches[known].term = number;
+        matches[known].weight = vectors->weights[cell];
+        known += number != 0;
+    }
+    for (int32_t i = 0; i < known; i++) {
+        matches[i].entry = tile->terms[matches[i].term];
+        if (start >= tile_start)
+            matches[i].entry.rows = tile->later_rows[start - tile_start + i];
+    }
+    return known;
+}
+
+static void sort_into_bands(const TmTile *tile, Probe *probe)
+{
     for (int band = 0; band < TM_BANDS; band++)
         probe->bands[band] = (Band){.first_match = -1};
-
-    int32_t count = 0;
-    int64_t end = vectors->starts[probe->row + 1];
-    for (int64_t cell = vectors->starts[probe->row]; cell < end; cell++) {
-        int32_t number = join->term_numbers[vectors->indices[cell]];
-        TmTileTerm term = tile->terms[number];
-        uint32_t rows = cell < tile_start ? term.rows : tile->later_rows[cell - tile_start];
-        if (rows == 0)
-            continue;
-        if (term.band >= TM_DENSE_BANDS)
-            __builtin_prefetch(&tile->postings[term.start]);
-        uint32_t weight = vectors->weights[cell];
-        Band *band = &probe->bands[term.band];
-        probe->weights[number] = weight;
-        probe->matches[count] = (Match){number, term.start, rows, band->first_match};
-        band->first_match = count++;
-        band->squares += (uint64_t)weight * weight;
-        band->postings += rows;
+    for (int32_t i = 0; i < probe->match_count; i++) {
+        Match *match = &probe->matches[i];
+        Band *band = &probe->bands[match->entry.band];
+        __builtin_prefetch(
+            &tile->postings[match->entry.band < TM_DENSE_BANDS ? 0 : match->entry.start]);
+        match->next = band->first_match;
+        band->first_match = i;
+        band->squares += (uint64_t)match->weight * match->weight;
+        band->postings += match->entry.rows;
     }
-    probe->match_count = count;
     probe->excess = 0;
+}
+
+static void spread_weights(Probe *probe, bool on)
+{
+    for (int32_t i = 0; i < probe->match_count; i++)
+        probe->weights[probe->matches[i].term] = on ? probe->matches[i].weight : 0;
 }
 
 static int starting_depth(const Join *join, Probe *probe)
@@ -135,8 +147,8 @@ static int starting_depth(const Join *join, Probe *probe)
     return chosen;
 }
 
-VECTORIZED static void add_dense(uint32_t *restrict estimates, const uint32_t *restrict weights,
-                                 int32_t count, uint32_t weight)
+TM_VECTORIZED static void add_dense(uint32_t *restrict estimates, const uint32_t *restrict weights,
+                                    int32_t count, uint32_t weight)
 {
     for (int32_t i = 0; i < count; i++)
         estimates[i] += (uint32_t)((uint64_t)weight * weights[i] >> TM_WEIGHT_BITS);
@@ -157,19 +169,20 @@ static void add_band(const TmTile *tile, Probe *probe)
     int32_t first = probe->first_target, rows = tile->vectors.rows;
     for (int32_t i = probe->bands[band].first_match; i >= 0; i = probe->matches[i].next) {
         const Match *match = &probe->matches[i];
-        uint32_t weight = probe->weights[match->term];
+        uint32_t weight = match->weight;
         if (band < TM_DENSE_BANDS)
             add_dense(probe->estimates + first,
-                      tile->dense_weights + (size_t)match->start * (size_t)rows + first,
+                      tile->dense_weights + (size_t)match->entry.start * (size_t)rows + first,
                       rows - first, weight);
         else {
-            add_postings(probe->estimates, tile->postings + match->start, match->rows, weight);
+            add_postings(probe->estimates, tile->postings + match->entry.start, match->entry.rows,
+                         weight);
             probe->excess += tm_posting_product(TM_POSTING_EXCESS, weight) + 1;
         }
     }
 }
 
-VECTORIZED static void find_candidates(const Join *join, Probe *probe)
+TM_VECTORIZED static void find_candidates(const Join *join, Probe *probe)
 {
     const uint32_t *estimates = probe->estimates;
     const uint16_t *norms = join->tile.head_norms[probe->depth];
@@ -205,7 +218,7 @@ static bool next_band_pays(const TmTile *tile, const Probe *probe)
     int64_t adding = probe->bands[band].postings / (band < TM_DENSE_BANDS ? 2 : 1) +
                      (rows - probe->first_target) / ROWS_PER_COST;
     int64_t cells = probe->candidate_count * tile->vectors.starts[rows] / rows;
-    return cells * CELL_COST > adding;
+    return cells > adding;
 }
 
 static TmSimilarity exact_similarity(const TmVectors *targets, const Probe *probe, int32_t target)
@@ -249,10 +262,11 @@ static TmStatus probe_tile(Join *join, Probe *probe, int32_t row)
     const TmTile *tile = &join->tile;
     probe->row = row;
     probe->first_target = TM_MAX(row + 1 - tile->first_row, 0);
-    match_cells(join, probe);
+    probe->match_count = match_cells(join, row, probe->matches);
     if (probe->match_count == 0)
         return TM_OK;
 
+    sort_into_bands(tile, probe);
     int depth = starting_depth(join, probe);
     for (probe->depth = TM_BANDS; probe->depth > depth;)
         add_band(tile, probe);
@@ -261,12 +275,14 @@ static TmStatus probe_tile(Join *join, Probe *probe, int32_t row)
         add_band(tile, probe);
         find_candidates(join, probe);
     }
-    TM_TRY(verify_candidates(join, probe));
+    if (probe->candidate_count > 0) {
+        spread_weights(probe, true);
+        TM_TRY(verify_candidates(join, probe));
+        spread_weights(probe, false);
+    }
 
     memset(probe->estimates + probe->first_target, 0,
            (size_t)(tile->vectors.rows - probe->first_target) * sizeof *probe->estimates);
-    for (int32_t i = 0; i < probe->match_count; i++)
-        probe->weights[probe->matches[i].term] = 0;
     return TM_OK;
 }
 
@@ -274,8 +290,7 @@ static TmStatus run_probes(void *work, int64_t task, int member)
 {
     Join *join = work;
     Probe probe = join->probes[member]; /* on the stack, so that threads share no cache line */
-    int64_t end =
-        TM_MIN((task + 1) * PROBES_PER_TASK, join->tile.first_row + join->tile.vectors.rows);
+    int64_t end = TM_MIN((task + 1) * PROBES_PER_TASK, join->probe_count);
     for (int64_t row = task * PROBES_PER_TASK; row < end; row++)
         TM_TRY(probe_tile(join, &probe, (int32_t)row));
     return TM_OK;
@@ -294,7 +309,8 @@ static TmStatus join_tile(TmScope *scope, TmTeam *team, Join *join, int32_t firs
         TM_TRY(TM_NEW_ZEROED(scratch, probe->estimates, end - first));
         TM_TRY(TM_NEW(scratch, probe->candidates, end - first));
     }
-    TM_TRY(tm_team_run(team, (end - 1) / PROBES_PER_TASK + 1, run_probes, join));
+    join->probe_count = join->request->partners != 0 ? join->request->partners : end;
+    TM_TRY(tm_team_run(team, (join->probe_count - 1) / PROBES_PER_TASK + 1, run_probes, join));
     tm_tile_forget(&join->tile, vectors, join->term_numbers);
     return TM_OK;
 }

@@ -22,6 +22,7 @@ typedef struct TmJoinRequest {
     int32_t max_neighbors; /* a query keeps its best by similarity, then lowest row; 0: all */
     TmSimilarity threshold;
     bool earlier_only; /* compare a query only with the rows before it: each pair comes once */
+    int32_t partners;  /* unless 0, only with so many first rows, none of which is a query */
 } TmJoinRequest;
 
 /* A list for each query, by falling similarity and then rising row. */

@@ -1,6 +1,8 @@
-/* What the CPU and CUDA forms of the join have in common. */
+/* What the join's forms and a collection's index have in common. */
 #ifndef TM_CLUSTER_JOIN_RULES_H
 #define TM_CLUSTER_JOIN_RULES_H
+
+#include <math.h>
 
 #include "core/cluster/join.h"
 
@@ -24,6 +26,14 @@ static inline uint32_t tm_least_estimate(TmSimilarity threshold)
 TM_SHARED TmSimilarity tm_estimated_similarity(uint64_t estimate)
 {
     return tm_round_similarity(estimate << TM_WEIGHT_BITS);
+}
+
+/* An upper bound of a norm, such that the product of two is on the scale of an estimate. */
+static inline uint16_t tm_head_norm(uint64_t squares)
+{
+    if (squares == 0)
+        return 0;
+    return (uint16_t)(sqrt((double)(int64_t)squares) / (1 << (TM_WEIGHT_BITS / 2)) + 1.001);
 }
 
 /*

@@ -8,8 +8,6 @@
 #ifndef TM_CLUSTER_JOIN_TILE_H
 #define TM_CLUSTER_JOIN_TILE_H
 
-#include <math.h>
-
 #include "core/cluster/join_rules.h"
 
 #define TM_BANDS 9
@@ -32,14 +30,6 @@ typedef struct TmTile {
     uint16_t *head_norms[TM_BANDS];   /* by depth and row */
     uint32_t typical_norms[TM_BANDS]; /* by depth */
 } TmTile;
-
-/* An upper bound of a norm, such that the product of two is on the scale of an estimate. */
-static inline uint16_t tm_head_norm(uint64_t squares)
-{
-    if (squares == 0)
-        return 0;
-    return (uint16_t)(sqrt((double)(int64_t)squares) / (1 << (TM_WEIGHT_BITS / 2)) + 1.001);
-}
 
 /*
  * Indexes rows from `first` up to `end`. `term_numbers` has a zero for each column, and is given

@@ -6,23 +6,60 @@
 #include "core/cluster/similarity.h"
 
 #include <math.h>
+#include <string.h>
+
+/* Floats above zero are in the order of their bits, and integers are compared in SIMD. */
+static inline float largest_of(const float *values, int32_t length)
+{
+    int32_t largest = 0;
+    for (int32_t i = 0; i < length; i++) {
+        int32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        largest = TM_MAX(largest, bits);
+    }
+    float value;
+    memcpy(&value, &largest, sizeof value);
+    return value;
+}
+
+TM_VECTORIZED static void scale_row(const float *restrict values, int32_t length,
+                                    uint32_t *restrict weights)
+{
+    double largest = largest_of(values, length);
+
+    /* In two halves of 30 bits, since SIMD converts only to 32-bit integers. */
+    int64_t high_sum = 0, low_sum = 0;
+    for (int32_t i = 0; i < length; i++) {
+        double share = values[i] / largest, square = share * share * 0x1p30;
+        int32_t high = (int32_t)square;
+        high_sum += high;
+        low_sum += (int32_t)((square - high) * 0x1p30);
+    }
+
+    double squares = (double)high_sum * 0x1p-30 + (double)low_sum * 0x1p-60;
+    double scale = (1 << TM_WEIGHT_BITS) / sqrt(squares);
+    const int32_t above_all = (1 << TM_WEIGHT_BITS) + 1;
+    for (int32_t i = 0; i < length; i++) {
+        /* Rounds up, by cutting the fraction off what is left to a greater integer. */
+        double weight = values[i] / largest * scale;
+        weights[i] = (uint32_t)(above_all - (int32_t)(above_all - weight));
+    }
+}
 
 void tm_fixed_weights(const float *values, int32_t length, uint32_t *weights)
 {
-    double largest = 0;
-    for (int32_t i = 0; i < length; i++)
-        largest = TM_MAX(largest, values[i]);
+    scale_row(values, length, weights);
+}
 
-    unsigned __int128 squares = 0;
-    for (int32_t i = 0; i < length; i++) {
-        double share = values[i] / largest;
-        squares += (uint64_t)(int64_t)(share * share * 0x1p62);
+TmSimilarity tm_row_similarity(TmRow a, const uint32_t *weights_a, TmRow b,
+                               const uint32_t *weights_b)
+{
+    uint64_t sum = 0;
+    for (int32_t i = 0, j = 0; i < a.length && j < b.length;) {
+        int32_t in_a = a.indices[i], in_b = b.indices[j];
+        sum += in_a == in_b ? (uint64_t)weights_a[i] * weights_b[j] : 0;
+        i += in_a <= in_b;
+        j += in_b <= in_a;
     }
-
-    double scale = (1 << TM_WEIGHT_BITS) / sqrt((double)squares * 0x1p-62);
-    for (int32_t i = 0; i < length; i++) {
-        double weight = values[i] / largest * scale;
-        int32_t whole = (int32_t)weight;
-        weights[i] = (uint32_t)whole + (whole < weight);
-    }
+    return tm_round_similarity(sum);
 }

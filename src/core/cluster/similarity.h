@@ -26,6 +26,10 @@ TM_SHARED TmSimilarity tm_round_similarity(uint64_t sum)
     return (TmSimilarity)TM_MIN(steps, TM_SIMILARITY_ONE);
 }
 
+/* The same for two rows, given their tm_fixed_weights. */
+TmSimilarity tm_row_similarity(TmRow a, const uint32_t *weights_a, TmRow b,
+                               const uint32_t *weights_b);
+
 /* A threshold in (0, 1] is rounded as similarities are, so no cosine that reaches it is lost. */
 static inline TmSimilarity tm_threshold_steps(double threshold)
 {

@@ -10,13 +10,6 @@
 
 #include "core/topic/algebra.h"
 
-/* The loader picks a clone, at a time when ThreadSanitizer cannot run yet. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define TM_VECTORIZED __attribute__((target_clones("avx2", "default")))
-#else
-#define TM_VECTORIZED
-#endif
-
 /* The rows that a sweep takes at once. Its buffers must hold whole tiles of them. */
 #define TM_SWEEP_ROWS 32
 

@@ -8,6 +8,8 @@
 /* The most pairs that an update holds at once. */
 #define PAIR_BUDGET (1 << 23)
 #define MOST_QUERIES_AT_ONCE (1 << 14)
+/* From so many queries on, copying all rows for a join is quicker than searching the index. */
+#define BULK_QUERIES 1500
 #define ROWS_PER_TASK 1024
 /* A thread takes about as long to start as a search through this many vertices. */
 #define VERTICES_PER_THREAD 50000
@@ -63,6 +65,11 @@ static TmStatus list_rows(TmScope *scope, const TmDrafts *drafts, Rows *rows)
     return TM_OK;
 }
 
+static TmNeighbor neighbor_at(const int32_t *vertices, const TmNeighbors *found, int64_t place)
+{
+    return (TmNeighbor){vertices[found->rows[place]], found->similarities[place]};
+}
+
 /* One capped join of everything. Rows are in key order, so that it breaks ties as the lists do. */
 static TmStatus join_all(TmSettlement *settlement, const TmDrafts *drafts, TmJoin join)
 {
@@ -84,64 +91,99 @@ static TmStatus join_all(TmSettlement *settlement, const TmDrafts *drafts, TmJoi
     for (int32_t row = 0; row < rows.vectors.rows; row++) {
         best.count = 0;
         for (int64_t i = found.starts[row]; i < found.starts[row + 1]; i++)
-            TM_TRY(TM_APPEND(scope, best,
-                             (TmNeighbor){rows.vertices[found.rows[i]], found.similarities[i]}));
+            TM_TRY(TM_APPEND(scope, best, neighbor_at(rows.vertices, &found, i)));
         TM_TRY(tm_set_best(settlement, rows.vertices[row], best));
     }
     return TM_OK;
 }
 
-/* A pair that comes only once is offered to both of its ends. */
-static TmStatus offer_pair(TmDrafts *drafts, size_t query, TmNeighbor other)
+static size_t draft_of(const TmDrafts *drafts, int32_t query)
 {
-    TmNeighbor back = {drafts->owners.items[query], other.similarity};
-    TM_TRY(tm_drafts_offer(drafts, query, other));
-    if (tm_drafts_is_query(drafts, other.vertex))
-        return tm_drafts_offer(drafts, (size_t)drafts->owners.places[other.vertex] - 1, back);
-    return query < drafts->arrival_count ? tm_drafts_introduce(drafts, other.vertex, back) : TM_OK;
+    return (size_t)drafts->owners.places[query] - 1;
 }
 
-/*
- * Joins `count` queries, from `*done` on, with the rows before them. The cap only guards memory,
- * so a list that reaches it is of no use, and `*done` stops at that query.
- */
-static TmStatus join_chunk(TmDrafts *drafts, const Rows *rows, TmJoin join, size_t count,
-                           size_t *done)
+/* Capped, so that a flood of near-copies costs no memory and little time for each pair. */
+static TmStatus join_among_queries(TmDrafts *drafts, const Rows *rows, TmJoin join)
 {
     TM_SCRATCH(scratch, drafts->scope);
-    TmJoinRequest request = {.vectors = rows->vectors,
-                             .threshold = drafts->collection->options.threshold,
-                             .earlier_only = true};
-    request.first_query = rows->vectors.rows - (int32_t)(drafts->query_count - *done);
-    request.vectors.rows = request.first_query + (int32_t)count;
-    if (count > 1 && count * (size_t)request.vectors.rows > PAIR_BUDGET)
-        request.max_neighbors = (int32_t)(PAIR_BUDGET / count);
+    const TmVectors *all = &rows->vectors;
+    int32_t count = (int32_t)drafts->query_count, first = all->rows - count;
+    int64_t first_cell = all->starts[first];
+    TmJoinRequest request = {.vectors = {count, all->columns, NULL, all->indices + first_cell,
+                                         all->weights + first_cell},
+                             .max_neighbors = drafts->collection->options.max_neighbors,
+                             .threshold = drafts->collection->options.threshold};
+    TM_TRY(TM_NEW(scratch, request.vectors.starts, (size_t)count + 1));
+    for (int32_t row = 0; row <= count; row++)
+        request.vectors.starts[row] = all->starts[first + row] - first_cell;
     TmNeighbors found;
     TM_TRY(join(scratch, &request, &found));
 
-    for (size_t query = 0; query < count; query++, ++*done) {
+    const int32_t *queries = rows->vertices + first;
+    for (int32_t row = 0; row < count; row++) {
+        TM_TRY(tm_check_stop(scratch));
+        for (int64_t i = found.starts[row]; i < found.starts[row + 1]; i++)
+            TM_TRY(tm_drafts_offer(drafts, draft_of(drafts, queries[row]),
+                                   neighbor_at(queries, &found, i)));
+    }
+    return TM_OK;
+}
+
+/* Such a pair comes only once, so it is offered to both of its ends. */
+static TmStatus offer_pair(TmDrafts *drafts, int32_t query, TmNeighbor other)
+{
+    size_t draft = draft_of(drafts, query);
+    TM_TRY(tm_drafts_offer(drafts, draft, other));
+    if (draft >= drafts->arrival_count)
+        return TM_OK;
+    return tm_drafts_introduce(drafts, other.vertex, (TmNeighbor){query, other.similarity});
+}
+
+/*
+ * Joins `count` queries, from row `*next` on, with the rows that are no queries. The cap only
+ * guards memory, so a list that reaches it is of no use, and `*next` stops at that query.
+ */
+static TmStatus join_with_others(TmDrafts *drafts, const Rows *rows, TmJoin join, int32_t count,
+                                 int32_t *next)
+{
+    TM_SCRATCH(scratch, drafts->scope);
+    TmJoinRequest request = {.vectors = rows->vectors,
+                             .first_query = *next,
+                             .threshold = drafts->collection->options.threshold,
+                             .partners = rows->vectors.rows - (int32_t)drafts->query_count};
+    request.vectors.rows = *next + count;
+    if (count > 1 && (int64_t)count * request.partners > PAIR_BUDGET)
+        request.max_neighbors = PAIR_BUDGET / count;
+    TmNeighbors found;
+    TM_TRY(join(scratch, &request, &found));
+
+    for (int32_t query = 0; query < count; query++, ++*next) {
         TM_TRY(tm_check_stop(scratch));
         int64_t start = found.starts[query], end = found.starts[query + 1];
         if (request.max_neighbors != 0 && end - start == request.max_neighbors)
             break;
         for (int64_t i = start; i < end; i++)
-            TM_TRY(offer_pair(drafts, *done,
-                              (TmNeighbor){rows->vertices[found.rows[i]], found.similarities[i]}));
+            TM_TRY(
+                offer_pair(drafts, rows->vertices[*next], neighbor_at(rows->vertices, &found, i)));
     }
     return TM_OK;
 }
 
-static TmStatus join_on_device(TmDrafts *drafts, TmJoin join)
+static TmStatus join_in_bulk(TmDrafts *drafts, TmJoin join)
 {
     TM_SCRATCH(scratch, drafts->scope);
+    int32_t end = drafts->collection->vertex_count, next = end - (int32_t)drafts->query_count;
     Rows rows;
     TM_TRY(list_rows(scratch, drafts, &rows));
+    TM_TRY(tm_vertices_sort_by_key(drafts->collection, rows.vertices + next, drafts->query_count));
     TM_TRY(fill_vectors(scratch, &rows));
-    for (size_t done = 0, count = MOST_QUERIES_AT_ONCE; done < drafts->query_count;) {
-        count = TM_MIN(count, drafts->query_count - done);
-        size_t end = done + count;
-        TM_TRY(join_chunk(drafts, &rows, join, count, &done));
-        if (done < end)
+    if (drafts->query_count > 1)
+        TM_TRY(join_among_queries(drafts, &rows, join));
+    for (int32_t count = MOST_QUERIES_AT_ONCE; next < end;) {
+        count = TM_MIN(count, end - next);
+        int32_t wanted = next + count;
+        TM_TRY(join_with_others(drafts, &rows, join, count, &next));
+        if (next < wanted)
             count = TM_MAX(count / 4, 1);
     }
     return TM_OK;
@@ -230,14 +272,17 @@ TmStatus tm_update_best_lists(TmSettlement *settlement, const TmJoiner *joiner)
 
     size_t queries = drafts.query_count;
     bool use_joiner = queries > 0 && suits_joiner(collection, joiner, queries);
+    TmJoin join = use_joiner ? joiner->join : tm_join;
     /* With most vertices to join, a capped join of all is cheaper than offering every pair. */
     if (2 * queries > (size_t)collection->vertex_count) {
         tm_index_drop(collection);
-        return join_all(settlement, &drafts, use_joiner ? joiner->join : tm_join);
+        return join_all(settlement, &drafts, join);
     }
     TM_TRY(tm_index_follow(collection, settlement->changes));
-    if (queries > 0)
-        TM_TRY(use_joiner ? join_on_device(&drafts, joiner->join) : join_by_index(&drafts));
+    if (use_joiner || queries >= BULK_QUERIES)
+        TM_TRY(join_in_bulk(&drafts, join));
+    else if (queries > 0)
+        TM_TRY(join_by_index(&drafts));
     for (size_t i = 0; i < drafts.lists.count; i++)
         TM_TRY(tm_set_best(settlement, drafts.owners.items[i], drafts.lists.items[i]));
     return TM_OK;

@@ -7,8 +7,10 @@
 /* One thread's room for searching. Zero it and set its scope. */
 typedef struct TmSearch {
     TmScope *scope;
-    uint64_t *sums;
+    uint32_t *estimates; /* by vertex; all zero between searches */
+    TmNumbers candidates;
     TM_LIST(uint32_t) weights;
+    TM_LIST(uint32_t) other_weights;
     TmNeighborList found;
 } TmSearch;
 

@@ -67,17 +67,12 @@ static bool are_identical(Vector a, Vector b)
 TmStatus tm_vertex_similarity(TmCollection *collection, int32_t first, int32_t second,
                               TmSimilarity *similarity)
 {
+    TmRow row_a = tm_vertex_at(collection, first)->row,
+          row_b = tm_vertex_at(collection, second)->row;
     Vector a, b;
-    TM_TRY(weigh(collection, tm_vertex_at(collection, first)->row, 0, &a));
-    TM_TRY(weigh(collection, tm_vertex_at(collection, second)->row, 1, &b));
-    uint64_t sum = 0;
-    for (int32_t i = 0, j = 0; i < a.length && j < b.length;) {
-        int32_t in_a = a.indices[i], in_b = b.indices[j];
-        sum += in_a == in_b ? (uint64_t)a.weights[i] * b.weights[j] : 0;
-        i += in_a <= in_b;
-        j += in_b <= in_a;
-    }
-    *similarity = tm_round_similarity(sum);
+    TM_TRY(weigh(collection, row_a, 0, &a));
+    TM_TRY(weigh(collection, row_b, 1, &b));
+    *similarity = tm_row_similarity(row_a, a.weights, row_b, b.weights);
     return TM_OK;
 }
 

@@ -19,13 +19,15 @@ static const struct {
     double trip_time; /* the least that a call takes on the GPU */
 } costs[TM_OPERATION_COUNT] = {
     [TM_TOKENIZE] = {1.5e-9, false, 300e-6}, [TM_COUNT] = {5e-9, false, 1e-3},
-    [TM_JOIN] = {0.03e-9, true, 3e-3},       [TM_FACTORIZE] = {0.2e-9, true, 15e-3},
+    [TM_JOIN] = {0.013e-9, true, 300e-6},    [TM_FACTORIZE] = {0.2e-9, true, 15e-3},
     [TM_PROJECT] = {0.2e-9, true, 1e-3},
 };
 #define WORTH_STARTING_TIME 5e-3
 #define COLD_START_TIME 1.0
 /* An update's join on the GPU sends and indexes every cell, where the CPU has its index ready. */
 #define CELL_UPLOAD_TIME 3e-9
+/* On the CPU a join spends as long on each cell as so many more queries would take. */
+#define JOIN_OVERHEAD_QUERIES 3000
 #define USUAL_ITERATIONS 50
 #define USUAL_PROJECTION_SWEEPS 30
 
@@ -43,7 +45,8 @@ static double bytes_in(const TmStrings *texts)
 static double join_work(const TmJoinRequest *request)
 {
     const TmVectors *vectors = &request->vectors;
-    return (double)(vectors->rows - request->first_query) * (double)vectors->starts[vectors->rows];
+    double queries = vectors->rows - request->first_query;
+    return (queries + JOIN_OVERHEAD_QUERIES) * (double)vectors->starts[vectors->rows];
 }
 
 static double factorize_work(const TmFactorizeRequest *request)

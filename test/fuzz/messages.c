@@ -9,9 +9,9 @@
 #include "harness/sample_calls.h"
 
 #define BUFFER_BYTES 1024
-#define MEMORY_LIMIT (4 << 20)
+#define MEMORY_LIMIT (1 << 20)
 /* A valid request may ask for billions of iterations. */
-#define STOP_CHECKS 200
+#define STOP_CHECKS 50
 
 static void pack(TmScope *scope, TmCall *call, TmPart part, TmArena *buffer)
 {
@@ -52,14 +52,14 @@ static bool has_run_long(void *checks)
 }
 
 /* The client must accept any result that the service gives. */
-static void serve(TmScope *scope, TmCall *call)
+static bool serve(TmScope *scope, TmCall *call)
 {
     int checks = 0;
     tm_scope_configure(scope, &(TmScopeOptions){MEMORY_LIMIT, 1, has_run_long, &checks});
     TmStatus status = tm_device_run(&tm_cpu_device, scope, call);
     tm_scope_configure(scope, &(TmScopeOptions){0});
     if (status != TM_OK)
-        return;
+        return false;
 
     TmArrays arrays;
     CHECK_OK(tm_list_arrays(scope, call, TM_RESULT, &arrays));
@@ -67,6 +67,7 @@ static void serve(TmScope *scope, TmCall *call)
     CHECK_OK(TM_NEW(scope, buffer.base, buffer.size));
     pack(scope, call, TM_RESULT, &buffer);
     CHECK_OK(tm_find_arrays(scope, call, TM_RESULT, &buffer, &arrays));
+    return true;
 }
 
 void fuzz(TmScope *scope, TmString input)
@@ -94,5 +95,5 @@ void fuzz(TmScope *scope, TmString input)
         return;
     move_apart(scope, &arrays);
     if (part == TM_REQUEST)
-        serve(scope, &call);
+        CHECK(serve(scope, &call) || edits.length > 0);
 }

@@ -233,6 +233,15 @@ TEST(protocol_refuses_bad_starts_and_indices)
     }
 }
 
+TEST(protocol_survives_vectors_far_longer_than_one)
+{
+    start(scope);
+    uint32_t weights[] = {UINT32_MAX, 1U << 31, UINT32_MAX, 1, UINT32_MAX};
+    TmCall call = sample_call(TM_JOIN);
+    call.request.join.vectors.weights = weights;
+    CHECK_OK(tm_device_run(&remote_device, scope, &call));
+}
+
 static void mutate(uint64_t *seed, void *memory, size_t bytes)
 {
     static const uint32_t edges[] = {0, 1, 2, 5, 64, 1000, 262144, INT32_MAX, 1U << 31, UINT32_MAX};

@@ -21,8 +21,12 @@
 #define TM_SHARED static inline
 #endif
 
-/* The loader picks a clone, at a time when ThreadSanitizer cannot run yet. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+/*
+ * The loader picks a clone, at a time when ThreadSanitizer cannot run yet. Clang 14's clones
+ * cannot be called from another file.
+ */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) &&                  \
+    !defined(__clang__)
 #define TM_VECTORIZED __attribute__((target_clones("avx2", "default")))
 #else
 #define TM_VECTORIZED

@@ -33,6 +33,8 @@ static inline uint16_t tm_head_norm(uint64_t squares)
 {
     if (squares == 0)
         return 0;
+    /* Twice a unit vector's squares, which only a malformed request passes. */
+    squares = TM_MIN(squares, UINT64_C(2) << (2 * TM_WEIGHT_BITS));
     return (uint16_t)(sqrt((double)(int64_t)squares) / (1 << (TM_WEIGHT_BITS / 2)) + 1.001);
 }
 

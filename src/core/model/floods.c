@@ -9,8 +9,8 @@
 
 #include "core/base/hash.h"
 
-#define SIGNATURES 4
-#define HASHES_PER_SIGNATURE 3
+#define SIGNATURES 8
+#define HASHES_PER_SIGNATURE 2
 #define HASHES (SIGNATURES * HASHES_PER_SIGNATURE)
 #define COPY_OVERLAP 0.6
 
@@ -56,6 +56,8 @@ static Slot *slot_for(const Originals *originals, uint64_t signature)
 
 static bool is_near_copy(TmRow a, TmRow b)
 {
+    if (TM_MIN(a.length, b.length) < COPY_OVERLAP * TM_MAX(a.length, b.length))
+        return false;
     int64_t shared = 0;
     for (int32_t i = 0, j = 0; i < a.length && j < b.length;) {
         int32_t in_a = a.indices[i], in_b = b.indices[j];

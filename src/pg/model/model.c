@@ -175,6 +175,7 @@ void pin_setting(const char *name, const char *value)
 void enter_model(Model *model, bool read_only)
 {
     SPI_connect();
+    model->context = CurrentMemoryContext;
     model->read_only = read_only;
     model->progress = (Progress){0};
     GetUserIdAndSecContext(&model->caller, &model->caller_security);

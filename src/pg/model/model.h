@@ -20,6 +20,7 @@ struct Model {
     Oid key_type;
 
     /* Between enter_model and leave_model: */
+    MemoryContext context;
     bool read_only; /* all statements then share the caller's snapshot */
     Manifest manifest;
     Progress progress;

@@ -53,11 +53,11 @@ static void free_slot(void *slot)
     SpinLockRelease(&activities->lock);
 }
 
-/* The slot is freed with the current memory context, so also after an error. */
+/* The slot is freed with the model's memory, so also after an error. */
 static ActivitySlot *claim_slot(const Model *model)
 {
     attach();
-    MemoryContextCallback *callback = palloc(sizeof *callback);
+    MemoryContextCallback *callback = MemoryContextAlloc(model->context, sizeof *callback);
     SpinLockAcquire(&activities->lock);
     ActivitySlot *slot = find_slot(InvalidOid, InvalidOid);
     if (slot != NULL)
@@ -65,7 +65,7 @@ static ActivitySlot *claim_slot(const Model *model)
     SpinLockRelease(&activities->lock);
     if (slot != NULL) {
         *callback = (MemoryContextCallback){.func = free_slot, .arg = slot};
-        MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+        MemoryContextRegisterResetCallback(model->context, callback);
     }
     return slot;
 }

@@ -40,7 +40,10 @@ static void send_rows(Batch *batch)
                .enrtype = ENR_NAMED_TUPLESTORE,
                .enrtuples = (double)tuplestore_tuple_count(batch->rows)},
         .reldata = batch->rows};
+    /* SPI makes its list of such relations in the current context, and keeps it to the end. */
+    MemoryContext caller = MemoryContextSwitchTo(batch->model->context);
     SPI_register_relation(&relation);
+    MemoryContextSwitchTo(caller);
     run_sql(batch->model, batch->sql, NO_VALUES);
     SPI_unregister_relation(BATCH_NAME);
     tuplestore_end(batch->rows);

@@ -176,6 +176,7 @@ void build_model(Model *model, bool keeps_state)
     Manifest *manifest = &model->manifest;
     Source source = require_source(model);
     forget_state(model);
+    begin_phase(model, "counting documents", 0.01);
     /* Both before the source is read, so that a change in between is seen again, not missed. */
     clear_queue(model);
     manifest->partitions = partition_fingerprint(model, source.table);

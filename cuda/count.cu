@@ -19,6 +19,8 @@ constexpr uint32_t NONE = UINT32_MAX;
 constexpr uint32_t SLOTS_PER_TOKEN = 2;
 // When each byte is a text and a token: 18 for those, 44 for its groups, and 17 for the counts.
 constexpr size_t MEMORY_PER_BYTE = 80;
+// Large, since the host has to merge the counts of pieces.
+constexpr size_t LARGEST_PIECE = 256 * 1024 * 1024;
 
 struct Groups {
     const char *bytes;
@@ -260,7 +262,7 @@ TmStatus tm_cuda_count(TmScope *scope, const TmCountRequest *request, TmCounts *
 {
     TmTally *tally = nullptr;
     TM_TRY(tm_check_text_size(scope, &request->texts));
-    TmCutter cutter = gpu::cutter_for(request->texts, MEMORY_PER_BYTE);
+    TmCutter cutter = gpu::cutter_for(request->texts, MEMORY_PER_BYTE, LARGEST_PIECE);
     do {
         TM_SCRATCH(scratch, scope);
         TmPiece piece;

@@ -19,64 +19,13 @@ __global__ void raise_to_floors(TmPanel panel, const float *floors)
         panel.values[i] = fmaxf(panel.values[i], floors[i % panel.width]);
 }
 
-// A second stream, for work that runs beside the thread's between a fork and a join.
-class SideStream
-{
-  public:
-    SideStream() = default;
-    SideStream(const SideStream &) = delete;
-    SideStream &operator=(const SideStream &) = delete;
-    ~SideStream()
-    {
-        if (event_ != nullptr)
-            cudaEventDestroy(event_);
-        if (stream_ != nullptr)
-            cudaStreamDestroy(stream_);
-    }
-
-    TmStatus create(TmScope *scope)
-    {
-        TM_CUDA(scope, cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-        TM_CUDA(scope, cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
-        return TM_OK;
-    }
-
-    TmStatus fork(TmScope *scope) const
-    {
-        return order(scope, stream(), stream_);
-    }
-
-    TmStatus join(TmScope *scope) const
-    {
-        return order(scope, stream_, stream());
-    }
-
-    cudaStream_t get() const
-    {
-        return stream_;
-    }
-
-  private:
-    TmStatus order(TmScope *scope, cudaStream_t earlier, cudaStream_t later) const
-    {
-        TM_CUDA(scope, cudaEventRecord(event_, earlier));
-        TM_CUDA(scope, cudaStreamWaitEvent(later, event_));
-        return TM_OK;
-    }
-
-    cudaStream_t stream_ = nullptr;
-    cudaEvent_t event_ = nullptr;
-};
-
 struct Algebra : TmAlgebra {
     TmScope *scope = nullptr;
     Matrix matrix;
-    SideStream side_stream;
     DenseProducts dense;
-    DenseProducts side_dense;
     size_t queued_work = 0;
 
-    Array<float> fixed_gram;
+    Array<float> fixed_gram; // each update leaves it ready for the next
     Array<float> products;
     Array<float> fitted;
     Array<TmMovement> movements;
@@ -106,11 +55,9 @@ TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, double scal
     // Besides the factors there are three panels while they start, and two while they are updated.
     size_t values = (shorter + longer) * width + size_t{2} * widest * widest +
                     TM_MAX((2 * shorter + longer) * widest, 2 * longer * width);
-    size_t bytes = values * sizeof(float) + 2 * DenseProducts::bytes_needed(longer, widest);
+    size_t bytes = values * sizeof(float) + DenseProducts::bytes_needed(longer, widest);
     TM_TRY(gpu.matrix.load(gpu.scope, request, scale, bytes, widest));
-    TM_TRY(gpu.side_stream.create(gpu.scope));
-    TM_TRY(gpu.dense.prepare(gpu.scope, stream(), longer, widest));
-    return gpu.side_dense.prepare(gpu.scope, gpu.side_stream.get(), longer, widest);
+    return gpu.dense.prepare(gpu.scope, longer, widest);
 }
 
 size_t bytes_of(const TmPanel *panel)
@@ -183,32 +130,36 @@ TmStatus gram(TmAlgebra *algebra, const TmPanel *panel, bool precise, double *ho
     return finish(gpu.scope);
 }
 
-// The product with V waits on memory and the dense ones on arithmetic, so they run side by side.
-TmStatus prepare_update(Algebra &gpu, const TmPanel &fixed, const TmPanel &factor)
+TmStatus prepare_updates(Algebra &gpu, TmSolver solver, const TmPanel &fixed, const TmPanel &factor)
 {
     size_t width = factor.width, size = TM_MAX(fixed.rows, factor.rows) * width;
-    TM_TRY(reserve(gpu.scope, gpu.fixed_gram, width * width));
-    TM_TRY(reserve(gpu.scope, gpu.products, size));
-    TM_TRY(reserve(gpu.scope, gpu.fitted, size));
-
-    TM_TRY(gpu.side_stream.fork(gpu.scope));
-    TmStatus status = gpu.matrix.multiply(gpu.dense, fixed, gpu.products.data());
-    gpu.side_dense.gram<float>(fixed, gpu.fixed_gram.data());
-    gpu.side_dense.multiply(view_of(factor), gpu.fixed_gram.data(), factor.width,
-                            gpu.fitted.data());
-    TM_TRY(gpu.side_stream.join(gpu.scope));
-    return status;
+    TM_TRY(gpu.fixed_gram.allocate(gpu.scope, width * width));
+    TM_TRY(gpu.products.allocate(gpu.scope, size));
+    if (width > NARROW_WIDTH && solver == TM_SOLVER_HALS)
+        TM_TRY(gpu.fitted.allocate(gpu.scope, size));
+    gpu.dense.gram<float>(fixed, gpu.fixed_gram.data());
+    return TM_OK;
 }
 
 TmStatus update(TmAlgebra *algebra, TmRule rule, const TmPanel *fixed, TmPanel *factor,
                 TmMovement *movement)
 {
     Algebra &gpu = self(algebra);
-    unsigned blocks = solver_blocks(*factor);
+    bool is_narrow = factor->width <= NARROW_WIDTH;
+    unsigned blocks = is_narrow ? narrow_blocks(*factor) : wide_blocks(rule.solver, *factor);
     TM_TRY(reserve(gpu.scope, gpu.movements, blocks));
-    TM_TRY(prepare_update(gpu, *fixed, *factor));
-    run_solver(rule, {*factor, gpu.fixed_gram.data(), gpu.products.data(), gpu.fitted.data(),
-                      movement != nullptr ? gpu.movements.data() : nullptr});
+    if (gpu.fixed_gram.size() == 0)
+        TM_TRY(prepare_updates(gpu, rule.solver, *fixed, *factor));
+    TM_TRY(gpu.matrix.multiply(gpu.dense, *fixed, gpu.products.data()));
+    Update step = {rule, *factor, gpu.fixed_gram.data(), gpu.products.data(),
+                   movement != nullptr ? gpu.movements.data() : nullptr};
+    if (is_narrow) {
+        update_narrow(step, gpu.dense.gram_parts());
+        gpu.dense.add_gram_parts(factor->width, blocks, gpu.fixed_gram.data());
+    } else {
+        update_wide(step, gpu.fitted.data());
+        gpu.dense.gram<float>(*factor, gpu.fixed_gram.data());
+    }
     if (movement == nullptr)
         return pace(gpu, (gpu.matrix.cells() + tm_panel_size(factor) / 4) * factor->width);
 

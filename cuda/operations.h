@@ -16,6 +16,8 @@ TmStatus tm_cuda_open(TmScope *scope, int gpu_id, size_t memory_limit);
 TmStatus tm_cuda_attach_thread(TmScope *scope);
 const char *tm_cuda_name(void);
 void tm_cuda_limit_memory(size_t memory_limit);
+/* What is left under the limit now. */
+size_t tm_cuda_available_bytes(void);
 
 /* Waits for what an operation that failed has left running on this thread. */
 TmStatus tm_cuda_drain(TmScope *scope);

@@ -112,6 +112,11 @@ void tm_cuda_limit_memory(size_t memory_limit)
     cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
 }
 
+size_t tm_cuda_available_bytes(void)
+{
+    return gpu::available_bytes();
+}
+
 TmStatus tm_cuda_drain(TmScope *scope)
 {
     TM_CUDA(scope, cudaStreamSynchronize(gpu::stream()));

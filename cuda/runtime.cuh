@@ -77,10 +77,11 @@ template <typename T> class Array
     }
 
     // The host may read the copy after finish().
-    TmStatus download(TmScope *scope, T *host, size_t count, size_t first = 0) const
+    TmStatus download(TmScope *scope, T *host, size_t count, size_t first = 0,
+                      cudaStream_t carrier = stream()) const
     {
         TM_CUDA(scope, cudaMemcpyAsync(host, items_ + first, count * sizeof(T),
-                                       cudaMemcpyDeviceToHost, stream()));
+                                       cudaMemcpyDeviceToHost, carrier));
         return TM_OK;
     }
 

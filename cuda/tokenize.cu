@@ -24,10 +24,11 @@ using gpu::thread_number;
 constexpr uint32_t TILE = 32;
 constexpr uint32_t THREADS = 128;
 constexpr uint32_t LONGEST_STRETCH = 32 * 1024;
-constexpr size_t LARGEST_PIECE = 256 * 1024 * 1024;
+// Small enough that a large request has many, whose copies overlap.
+constexpr size_t LARGEST_PIECE = 32 * 1024 * 1024;
 constexpr size_t SMALLEST_PIECE = 256;
-// A byte, its kind and bits, a text start, and a token with its text start.
-constexpr size_t MEMORY_PER_BYTE = 20;
+// A byte, its kind and bits, a text start, and in two pieces a token with its text start.
+constexpr size_t MEMORY_PER_BYTE = 33;
 
 struct Bitmaps {
     uint32_t tiles;        // one more than the bytes fill, so that the end has a bit
@@ -257,7 +258,8 @@ TmStatus compact(TmScope *scope, const gpu::Texts &texts, const Bitmaps &bitmaps
     return TM_OK;
 }
 
-// The tokens of a request so far, on the host.
+// The tokens of a request so far, on the host. A piece's come back on a second stream, while the
+// next piece goes to the GPU and is tokenized.
 class Result
 {
   public:
@@ -266,20 +268,47 @@ class Result
     {
     }
 
+    Result(const Result &) = delete;
+    Result &operator=(const Result &) = delete;
+
+    ~Result()
+    {
+        if (returning_ == gpu::stream())
+            return;
+        cudaStreamSynchronize(returning_);
+        cudaStreamDestroy(returning_);
+    }
+
+    TmStatus prepare_for_pieces(uint32_t bytes)
+    {
+        cudaStream_t second = nullptr;
+        TM_CUDA(scope_, cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking));
+        returning_ = second;
+        return reserve(bytes / TM_BYTES_PER_EXPECTED_TOKEN);
+    }
+
+    TmStatus await_tokens()
+    {
+        TM_CUDA(scope_, cudaStreamSynchronize(returning_));
+        return TM_OK;
+    }
+
     TmStatus add_on_gpu(TmScope *scratch, const TmPiece &piece)
     {
         gpu::Texts texts;
-        gpu::Tokens found;
+        gpu::Tokens &found = found_[pieces_++ % 2];
         uint32_t *text_starts = nullptr, first = tokens_->count;
         TM_TRY(texts.upload(scratch, piece.texts));
         TM_TRY(gpu::find_tokens(scratch, texts, with_punctuation_, piece.first_byte, &found));
         TM_TRY(TM_NEW(scratch, text_starts, texts.count + 1));
-        TM_TRY(tm_tokens_reserve(scope_, tokens_, &capacity_, found.count));
         TM_TRY(found.text_starts.download(scratch, text_starts, texts.count + 1));
-        TM_TRY(found.starts.download(scratch, tokens_->starts + first, found.count));
-        TM_TRY(found.lengths.download(scratch, tokens_->lengths + first, found.count));
-        TM_TRY(found.kinds.download(scratch, tokens_->kinds + first, found.count));
         TM_TRY(gpu::finish(scratch));
+
+        TM_TRY(reserve(found.count));
+        TM_TRY(found.starts.download(scratch, tokens_->starts + first, found.count, 0, returning_));
+        TM_TRY(
+            found.lengths.download(scratch, tokens_->lengths + first, found.count, 0, returning_));
+        TM_TRY(found.kinds.download(scratch, tokens_->kinds + first, found.count, 0, returning_));
         end_texts(piece, text_starts);
         return TM_OK;
     }
@@ -289,7 +318,7 @@ class Result
         TmTokenizeRequest request = {piece.texts, with_punctuation_};
         TmTokens found;
         TM_TRY(tm_tokenize(scratch, &request, &found));
-        TM_TRY(tm_tokens_reserve(scope_, tokens_, &capacity_, found.count));
+        TM_TRY(reserve(found.count));
         for (uint32_t i = 0, token = tokens_->count; i < found.count; i++, token++) {
             tokens_->starts[token] = piece.first_byte + found.starts[i];
             tokens_->lengths[token] = found.lengths[i];
@@ -300,6 +329,13 @@ class Result
     }
 
   private:
+    // The arrays may move, so no copy to them may be under way.
+    TmStatus reserve(size_t more)
+    {
+        TM_TRY(await_tokens());
+        return tm_tokens_reserve(scope_, tokens_, &capacity_, more);
+    }
+
     // If the last text goes on in the next piece, that one sets its end again.
     void end_texts(const TmPiece &piece, const uint32_t *text_starts)
     {
@@ -312,15 +348,18 @@ class Result
     bool with_punctuation_;
     TmTokens *tokens_;
     size_t capacity_ = 0;
+    size_t pieces_ = 0;
+    gpu::Tokens found_[2];
+    cudaStream_t returning_ = gpu::stream();
 };
 
 } // namespace
 
-TmCutter gpu::cutter_for(const TmStrings &texts, size_t memory_per_byte)
+TmCutter gpu::cutter_for(const TmStrings &texts, size_t memory_per_byte, size_t largest)
 {
     // Half is left for a piece's last stretch and for other requests.
     size_t fitting = available_bytes() / 2 / memory_per_byte;
-    uint32_t size = TM_MAX(TM_MIN(fitting, LARGEST_PIECE), SMALLEST_PIECE);
+    uint32_t size = TM_MAX(TM_MIN(fitting, largest), SMALLEST_PIECE);
     return {texts, size, TM_MIN(size / 2, LONGEST_STRETCH), 0, 0};
 }
 
@@ -365,13 +404,15 @@ TmStatus tm_cuda_tokenize(TmScope *scope, const TmTokenizeRequest *request, TmTo
     TM_TRY(tm_check_text_size(scope, &request->texts));
     TM_TRY(TM_NEW_ZEROED(scope, tokens->text_starts, size_t(request->texts.count) + 1));
     Result result(scope, request->with_punctuation, tokens);
-    for (TmCutter cutter = gpu::cutter_for(request->texts, MEMORY_PER_BYTE);
-         !tm_cutter_is_done(&cutter);) {
+    TmCutter cutter = gpu::cutter_for(request->texts, MEMORY_PER_BYTE, LARGEST_PIECE);
+    if (uint32_t bytes = request->texts.starts[request->texts.count]; bytes > cutter.piece_size)
+        TM_TRY(result.prepare_for_pieces(bytes));
+    while (!tm_cutter_is_done(&cutter)) {
         TM_SCRATCH(scratch, scope);
         TmPiece piece;
         TM_TRY(tm_cut_piece(scratch, &cutter, &piece));
         TM_TRY(piece.has_long_stretch ? result.add_on_host(scratch, piece)
                                       : result.add_on_gpu(scratch, piece));
     }
-    return TM_OK;
+    return result.await_tokens();
 }

@@ -15,7 +15,7 @@ inline __device__ uint32_t thread_number()
 }
 
 // Cuts pieces that fit, given the most GPU memory that one byte of text, or one text, can need.
-TmCutter cutter_for(const TmStrings &texts, size_t memory_per_byte);
+TmCutter cutter_for(const TmStrings &texts, size_t memory_per_byte, size_t largest);
 
 class Texts
 {

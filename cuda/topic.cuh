@@ -2,6 +2,8 @@
 #ifndef TM_CUDA_TOPIC_CUH
 #define TM_CUDA_TOPIC_CUH
 
+#include <cuda_pipeline_primitives.h>
+
 #include "core/topic/algebra.h"
 #include "runtime.cuh"
 
@@ -11,6 +13,55 @@ namespace gpu::topic
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr int BLOCK = 256;
+constexpr int QUAD = 4;
+// Up to this width a thread holds a panel's row.
+constexpr int NARROW_WIDTH = 32;
+
+// Neighboring values, which one instruction moves.
+struct alignas(QUAD * sizeof(float)) Quad {
+    float values[QUAD];
+
+    __device__ float &operator[](int i)
+    {
+        return values[i];
+    }
+
+    __device__ float operator[](int i) const
+    {
+        return values[i];
+    }
+
+    __device__ void add(float factor, Quad other)
+    {
+#pragma unroll
+        for (int i = 0; i < QUAD; i++)
+            values[i] += factor * other[i];
+    }
+};
+
+__host__ __device__ inline Quad *quads_of(float *values)
+{
+    return reinterpret_cast<Quad *>(values);
+}
+
+__host__ __device__ inline const Quad *quads_of(const float *values)
+{
+    return reinterpret_cast<const Quad *>(values);
+}
+
+// A block's copy into shared memory, which goes on in the background until await_copies.
+__device__ inline void begin_copy(Quad *shared, const Quad *global, int count)
+{
+    for (int i = threadIdx.x; i < count; i += blockDim.x)
+        __pipeline_memcpy_async(shared + i, global + i, sizeof(Quad));
+}
+
+__device__ inline void await_copies()
+{
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+}
 
 __device__ inline size_t thread_number()
 {

@@ -3,6 +3,8 @@
 // into registers.
 #include "topic_dense.cuh"
 
+#include "topic_gram.cuh"
+
 namespace gpu::topic
 {
 namespace
@@ -10,8 +12,7 @@ namespace
 
 constexpr int BLOCKS_PER_PROCESSOR = 4;
 constexpr int MIN_PART_DEPTH = 128;
-constexpr size_t MAX_ROOM = size_t{16} << 20;
-constexpr int NARROW_WIDTH = 32;
+constexpr size_t MAX_ROOM = size_t{32} << 20;
 
 // The sizes of a block's tile and slice, and of a thread's patch of the tile.
 template <int Rows, int Columns, int Depth, int PatchRows, int PatchColumns> struct Tiling {
@@ -210,8 +211,16 @@ __global__ void add_parts(Product product, const Sum *parts, int part_count, Res
         result[column * product.width + row] = static_cast<Result>(sum);
 }
 
+template <typename Sum, typename Result>
+void launch_sum(const Product &product, const Sum *parts, unsigned part_count, Result *result)
+{
+    size_t size = static_cast<size_t>(product.left.rows) * product.width;
+    dim3 threads(WARP, TM_MIN(blocks_for(part_count, 8), WARP));
+    add_parts<<<blocks_for(size, WARP), threads, 0, stream()>>>(product, parts, part_count, result);
+}
+
 template <typename T, bool Transposed, typename Sum, typename Result>
-void launch(cudaStream_t stream, const Array<char> &room, Product product, Result *result)
+void launch(const Array<char> &room, Product product, Result *result)
 {
     size_t size = static_cast<size_t>(product.left.rows) * product.width;
     size_t depth = product.left.depth;
@@ -225,11 +234,9 @@ void launch(cudaStream_t stream, const Array<char> &room, Product product, Resul
     bool direct = part_count == 1 && !product.symmetric;
     Sum *parts = direct ? reinterpret_cast<Sum *>(result) : reinterpret_cast<Sum *>(room.data());
     multiply_tiles<T, Transposed>
-        <<<dim3(tiles, part_count), T::THREADS, 0, stream>>>(product, parts);
-    if (direct)
-        return;
-    dim3 threads(WARP, TM_MIN(blocks_for(part_count, 8), WARP));
-    add_parts<<<blocks_for(size, WARP), threads, 0, stream>>>(product, parts, part_count, result);
+        <<<dim3(tiles, part_count), T::THREADS, 0, stream()>>>(product, parts);
+    if (!direct)
+        launch_sum(product, parts, part_count, result);
 }
 
 } // namespace
@@ -240,9 +247,8 @@ size_t DenseProducts::bytes_needed(size_t rows, size_t width)
                   width * width * sizeof(double));
 }
 
-TmStatus DenseProducts::prepare(TmScope *scope, cudaStream_t stream, size_t rows, size_t width)
+TmStatus DenseProducts::prepare(TmScope *scope, size_t rows, size_t width)
 {
-    stream_ = stream;
     return room_.allocate(scope, bytes_needed(rows, width));
 }
 
@@ -253,22 +259,27 @@ void DenseProducts::multiply(DenseView left, const float *right, int32_t width,
                                   : launch<NarrowTiling, false, float, float>;
     auto wide = left.transposed ? launch<WideTiling, true, float, float>
                                 : launch<WideTiling, false, float, float>;
-    (width <= NARROW_WIDTH ? narrow : wide)(stream_, room_, {left, right, width, false, 0},
-                                            product);
+    (width <= NARROW_WIDTH ? narrow : wide)(room_, {left, right, width, false, 0}, product);
 }
 
 template <typename Sum, typename Result>
 void DenseProducts::gram(const TmPanel &panel, Result *gram) const
 {
-    Product product{
-        {panel.values, panel.width, panel.rows, true}, panel.values, panel.width, true, 0};
-    if constexpr (sizeof(Sum) == sizeof(float)) {
-        if (panel.width > 2 * NARROW_WIDTH)
-            return launch<WideTiling, true, Sum>(stream_, room_, product, gram);
+    if (sizeof(Sum) == sizeof(float) && panel.width > NARROW_WIDTH) {
+        size_t most = room_.size() / sizeof(float) / panel.width / panel.width;
+        return add_gram_parts(panel.width, write_gram_parts(panel, most, gram_parts()), gram);
     }
-    launch<SmallTiling, true, Sum>(stream_, room_, product, gram);
+    DenseView columns = {panel.values, panel.width, panel.rows, true};
+    launch<SmallTiling, true, Sum>(room_, {columns, panel.values, panel.width, true, 0}, gram);
 }
 
+template <typename Result>
+void DenseProducts::add_gram_parts(int32_t width, unsigned count, Result *gram) const
+{
+    launch_sum({{nullptr, width, 0, true}, nullptr, width, true, 0}, gram_parts(), count, gram);
+}
+
+template void DenseProducts::add_gram_parts(int32_t, unsigned, float *) const;
 template void DenseProducts::gram<float>(const TmPanel &, float *) const;
 template void DenseProducts::gram<float>(const TmPanel &, double *) const;
 template void DenseProducts::gram<double>(const TmPanel &, double *) const;

@@ -20,21 +20,28 @@ inline DenseView view_of(const TmPanel &panel)
     return {panel.values, panel.rows, panel.width, false};
 }
 
-// Runs products on one stream. A deep product is cut into parts, as many as there is room for.
+// A deep product is cut into parts, as many as there is room for.
 class DenseProducts
 {
   public:
     // `rows` and `width` are the most that any panel will have.
     static size_t bytes_needed(size_t rows, size_t width);
-    TmStatus prepare(TmScope *scope, cudaStream_t stream, size_t rows, size_t width);
+    TmStatus prepare(TmScope *scope, size_t rows, size_t width);
 
     // `right` is depth × width, and the width is a multiple of TM_LANES.
     void multiply(DenseView left, const float *right, int32_t width, float *product) const;
     // Sum is the precision of the arithmetic.
     template <typename Sum, typename Result> void gram(const TmPanel &panel, Result *gram) const;
 
+    // Room for the parts of a Gram matrix, and their sum once a kernel has written them.
+    float *gram_parts() const
+    {
+        return reinterpret_cast<float *>(room_.data());
+    }
+    template <typename Result>
+    void add_gram_parts(int32_t width, unsigned count, Result *gram) const;
+
   private:
-    cudaStream_t stream_ = nullptr;
     Array<char> room_;
 };
 

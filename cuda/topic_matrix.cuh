@@ -17,7 +17,7 @@ class Matrix
     // Leaves `panel_bytes` of the available memory to the caller. No panel is wider than `widest`.
     TmStatus load(TmScope *scope, const TmFactorizeRequest *request, double scale,
                   size_t panel_bytes, int32_t widest);
-    // product = V·from or Vᵀ·from. `dense` must run on the thread's stream.
+    // product = V·from or Vᵀ·from.
     TmStatus multiply(const DenseProducts &dense, const TmPanel &from, float *product);
     TmStatus overlap(const TmPanel &w, const TmPanel &h, double *overlap);
 

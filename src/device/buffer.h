@@ -4,7 +4,7 @@
 
 #include "core/base/arena.h"
 
-/* A larger buffer is not pinned, and both ends drop it after one call. */
+/* Both ends drop a larger buffer after one call. */
 #define TM_MAX_KEPT_BUFFER ((size_t)256 << 20)
 
 typedef struct TmBuffer {

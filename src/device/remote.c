@@ -6,7 +6,7 @@
 
 /* A result stays in the buffer if it is this large, and keeps at most this multiple of it alive. */
 #define MIN_ADOPTED_BYTES ((size_t)1 << 20)
-#define MAX_ADOPTED_WASTE 4
+#define MAX_ADOPTED_WASTE 8
 
 TmStatus tm_remote_connect(TmScope *scope, const char *socket_path, TmChannel *channel)
 {

@@ -2,9 +2,6 @@
 
 #include "core/text/token_stream.h"
 
-/* Prose has fewer tokens, so the arrays seldom have to grow. */
-#define BYTES_PER_EXPECTED_TOKEN 5
-
 TmStatus tm_check_text_size(TmScope *scope, const TmStrings *texts)
 {
     if (texts->starts[texts->count] > TM_MAX_TEXT_BYTES)
@@ -25,7 +22,7 @@ TmStatus tm_tokens_reserve(TmScope *scope, TmTokens *tokens, size_t *capacity, s
 TmStatus tm_tokenize(TmScope *scope, const TmTokenizeRequest *request, TmTokens *tokens)
 {
     const TmStrings *texts = &request->texts;
-    size_t capacity = 0, expected = texts->starts[texts->count] / BYTES_PER_EXPECTED_TOKEN;
+    size_t capacity = 0, expected = texts->starts[texts->count] / TM_BYTES_PER_EXPECTED_TOKEN;
     *tokens = (TmTokens){0};
     TM_TRY(tm_check_text_size(scope, texts));
     TM_TRY(TM_NEW(scope, tokens->text_starts, (size_t)texts->count + 1));

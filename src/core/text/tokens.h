@@ -8,6 +8,8 @@ TM_BEGIN_C
 
 /* One request holds at most this much text. */
 #define TM_MAX_TEXT_BYTES ((uint32_t)INT32_MAX)
+/* Prose has fewer tokens, so arrays of that size seldom have to grow. */
+#define TM_BYTES_PER_EXPECTED_TOKEN 5
 
 typedef enum TmTokenKind {
     TM_TOKEN_WORD,

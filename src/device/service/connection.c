@@ -66,7 +66,7 @@ static TmStatus run_locked(TmChannel *channel, TmScope *parent, TmMessage *messa
     TmStatus status = TM_NO_MEMORY;
     if (scope != NULL) {
         tm_scope_prefer_arena(scope, arena);
-        status = run_on_form(scope, message->gpu_memory_limit, &message->call);
+        status = run_on_form(scope, channel->buffer, message->gpu_memory_limit, &message->call);
         tm_scope_prefer_arena(scope, NULL);
     }
     pthread_rwlock_unlock(&device_lock);
@@ -109,7 +109,6 @@ static TmStatus answer(TmChannel *channel, TmScope *scope, TmMessage *message)
     TmArrays arrays;
     TM_TRY(tm_find_arrays(scope, &message->call, TM_REQUEST, arena, &arrays));
     arena->used = end_of(arena, &arrays);
-    pin_buffer(scope, channel->buffer);
     TM_TRY(run_call(channel, scope, message));
     TM_TRY(tm_list_arrays(scope, &message->call, TM_RESULT, &arrays));
     return tm_channel_pack(channel, scope, &arrays, (arena->used + arrays.bytes) / 4 * 5);

@@ -7,6 +7,9 @@
 #ifdef TM_WITH_CUDA
 #include "../cuda/operations.h"
 
+/* A sparse matrix takes up to about this multiple of its size on the GPU. */
+#define MATRIX_GROWTH 6
+
 static const TmDevice cuda_device = TM_CUDA_OPERATIONS;
 static bool on_gpu;
 static atomic_bool fault_is_ordered;
@@ -34,18 +37,21 @@ TmStatus open_form(TmScope *scope, int gpu_id, const char **name)
 #endif
 }
 
-void pin_buffer(TmScope *scope, TmBuffer *buffer)
-{
 #ifdef TM_WITH_CUDA
+/* Pinning costs more than one slow copy. So it pays if the buffer is kept, or is read many times.
+ */
+static void pin_if_it_pays(TmScope *scope, TmBuffer *buffer, TmOperation operation)
+{
+    size_t size = buffer->arena.size;
+    bool in_pieces = operation == TM_FACTORIZE && size * MATRIX_GROWTH > tm_cuda_available_bytes();
     /* Memory that cannot be pinned is only slower. */
-    if (on_gpu && buffer->unpin == NULL && buffer->arena.size <= TM_MAX_KEPT_BUFFER &&
-        tm_cuda_attach_thread(scope) == TM_OK &&
-        tm_cuda_pin(scope, buffer->arena.base, buffer->arena.size) == TM_OK)
+    if (buffer->unpin == NULL && (size <= TM_MAX_KEPT_BUFFER || in_pieces) &&
+        tm_cuda_pin(scope, buffer->arena.base, size) == TM_OK)
         buffer->unpin = tm_cuda_unpin;
-#endif
 }
+#endif
 
-TmStatus run_on_form(TmScope *scope, size_t gpu_memory_limit, TmCall *call)
+TmStatus run_on_form(TmScope *scope, TmBuffer *buffer, size_t gpu_memory_limit, TmCall *call)
 {
 #ifdef TM_WITH_CUDA
     if (on_gpu) {
@@ -53,6 +59,7 @@ TmStatus run_on_form(TmScope *scope, size_t gpu_memory_limit, TmCall *call)
         if (atomic_exchange(&fault_is_ordered, false))
             return tm_cuda_fault(scope);
         tm_cuda_limit_memory(gpu_memory_limit);
+        pin_if_it_pays(scope, buffer, call->operation);
         TmStatus status = tm_device_run(&cuda_device, scope, call);
         if (status != TM_OK && status != TM_DEVICE_FAULT)
             TM_TRY(tm_cuda_drain(scope));

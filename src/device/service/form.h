@@ -7,9 +7,7 @@
 
 /* `gpu_id` may be TM_SERVE_CPU. */
 TmStatus open_form(TmScope *scope, int gpu_id, const char **name);
-/* Readies a buffer for the device, once. */
-void pin_buffer(TmScope *scope, TmBuffer *buffer);
 /* When this returns, the device has finished with the call's memory. */
-TmStatus run_on_form(TmScope *scope, size_t gpu_memory_limit, TmCall *call);
+TmStatus run_on_form(TmScope *scope, TmBuffer *buffer, size_t gpu_memory_limit, TmCall *call);
 
 #endif

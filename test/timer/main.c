@@ -41,7 +41,7 @@ typedef struct Answer {
     int iterations;
 } Answer;
 
-/* Holds the input, and on the GPU the result: pinned, like a connection's buffer in the service. */
+/* Holds the input and large results. The GPU pins it, as the service does a connection's buffer. */
 static TmArena arena = {.holders = 1};
 static TmScope *input_scope;
 static Input input;
@@ -102,7 +102,7 @@ static TmStatus time_call(TmScope *parent, const Order *order, const TmDevice *d
 {
     TM_SCRATCH(scope, parent);
     size_t input_end = arena.used;
-    if (is(order->form, "pinned"))
+    if (is(order->form, "pinned") || (is(order->form, "cpu") && call.operation == TM_TOKENIZE))
         tm_scope_prefer_arena(scope, &arena);
     double start = tm_seconds();
     TmStatus status = tm_device_run(device, scope, &call);

@@ -46,6 +46,17 @@ typedef uint8_t Bytes __attribute__((vector_size(32)));
 
 #define BITS(test) ((uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)(test)))
 
+/* A test for a few signs, as one shuffle. They lie in 0x20 to 0x5f, with different low halves. */
+#define SIGN(is, byte, otherwise) (is(byte) ? (byte) : (otherwise))
+#define ENTRY(is, low)                                                                             \
+    SIGN(is, 0x20 + (low),                                                                         \
+         SIGN(is, 0x30 + (low), SIGN(is, 0x40 + (low), SIGN(is, 0x50 + (low), -1))))
+#define ENTRIES(is, low)                                                                           \
+    ENTRY(is, low), ENTRY(is, (low) + 1), ENTRY(is, (low) + 2), ENTRY(is, (low) + 3)
+#define TABLE(is) ENTRIES(is, 0), ENTRIES(is, 4), ENTRIES(is, 8), ENTRIES(is, 12)
+#define IS_IN(is, byte)                                                                            \
+    ((Bytes)_mm256_shuffle_epi8(_mm256_setr_epi8(TABLE(is), TABLE(is)), (__m256i)(byte)) == (byte))
+
 /* Reads one byte past the window. */
 AVX2 static inline TmWindow classify(const char *bytes)
 {
@@ -56,10 +67,15 @@ AVX2 static inline TmWindow classify(const char *bytes)
         memcpy(&next, bytes + half + 1, sizeof next);
         window.letters |= BITS(TM_IS_LETTER(byte)) << half;
         window.digits |= BITS(TM_IS_DIGIT(byte)) << half;
-        window.inners |= BITS(TM_IS_INNER(byte)) << half;
-        window.links |= BITS(TM_IS_LINK(byte)) << half;
-        window.letter_pairs |= BITS(TM_IS_LETTER_PAIR(byte, next)) << half;
+        window.inners |= BITS(IS_IN(TM_IS_INNER, byte)) << half;
+        window.links |= BITS(IS_IN(TM_IS_LINK, byte)) << half;
         window.unusual |= BITS(TM_IS_UNUSUAL(byte, next)) << half;
+    }
+    for (size_t half = 0; window.unusual != 0 && half < WINDOW_BYTES; half += sizeof(Bytes)) {
+        Bytes byte, next;
+        memcpy(&byte, bytes + half, sizeof byte);
+        memcpy(&next, bytes + half + 1, sizeof next);
+        window.letter_pairs |= BITS(TM_IS_LETTER_PAIR(byte, next)) << half;
     }
     return window;
 }

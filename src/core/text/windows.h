@@ -10,7 +10,7 @@
 #include "core/base/portable.h"
 
 /* These are macros so that they take a byte or a SIMD vector of bytes alike. */
-#define TM_BETWEEN(byte, low, high) (((byte) >= (low)) & ((byte) <= (high)))
+#define TM_BETWEEN(byte, low, high) ((((byte) - (low)) & 0xff) <= (high) - (low))
 #define TM_IS_BLANK(byte) ((byte) <= ' ')
 #define TM_IS_LETTER(byte) TM_BETWEEN((byte) | 0x20, 'a', 'z')
 #define TM_IS_DIGIT(byte) TM_BETWEEN(byte, '0', '9')

@@ -23,8 +23,8 @@ LARGE = """SELECT (csr_shape(csr_agg(i, repeat('one two three ', 1000)))).cells
            FROM generate_series(1, 200) i"""
 # Long enough to interrupt, and short enough for the CPU to finish after that.
 SLOW = """SELECT max(iterations)
-          FROM nmf((SELECT csr_agg(i, 'a' || i % 7 || ' b' || i % 11)
-                    FROM generate_series(1, 100) i), 3, 'mu', {}, 0)"""
+          FROM nmf((SELECT csr_agg(i, 'a' || i % 71 || ' b' || i % 11)
+                    FROM generate_series(1, 2000) i), 20, 'mu', {}, 0)"""
 ENDLESS = SLOW.format(2_000_000_000)
 # Its factors and their working space take over 3 kB for each document.
 WIDE = """SELECT count(*)
@@ -242,9 +242,9 @@ def test_auto_finishes_on_the_cpu_when_the_service_dies(db, folder):
     db.execute("SET textmine.device = auto; SET textmine.threads = 1")
     on_cpu = requests(db, "cpu")
     with ThreadPoolExecutor() as pool:
-        pid, future = start_working(pool, db, folder, SLOW.format(100_000))
+        pid, future = start_working(pool, db, folder, SLOW.format(3000))
         os.kill(pid, signal.SIGKILL)
-        assert future.result() == 100_000
+        assert future.result() == 3000
     assert requests(db, "cpu") == on_cpu + 3
 
 
@@ -257,9 +257,10 @@ def test_a_session_outlives_its_service(db, folder):
 
 @on_both
 def test_cancel_stops_the_work_and_others_are_served_meanwhile(db, connect, folder):
+    assert value(db, SMALL) == 2
+    threads_without_clients = threads(services(folder)[0]) - 1
     with ThreadPoolExecutor() as pool:
         pid, future = start_working(pool, db, folder, ENDLESS)
-        busy_threads = threads(pid)
         with connect(options="-c textmine.device=gpu -c statement_timeout=20s") as other:
             assert (value(other, SMALL), value(other, LARGE)) == (2, 600)
             assert value(other, SLOW.format(10)) == 10
@@ -267,7 +268,7 @@ def test_cancel_stops_the_work_and_others_are_served_meanwhile(db, connect, fold
         db.cancel()
         with pytest.raises(errors.QueryCanceled):
             future.result()
-    wait_until(lambda: threads(pid) == busy_threads - 1)
+    wait_until(lambda: threads(pid) == threads_without_clients)
     assert value(db, SMALL) == 2
     assert services(folder) == [pid]
 

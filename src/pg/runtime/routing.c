@@ -5,6 +5,7 @@
  */
 #include "postgres.h"
 
+#include "core/topic/algebra.h"
 #include "device/arrays.h"
 #include "pg/runtime/devices.h"
 #include "pg/runtime/routing.h"
@@ -12,15 +13,24 @@
 #include "pg/runtime/service_worker.h"
 #include "pg/runtime/settings.h"
 
-/* The crossovers. All times are in seconds. */
+/*
+ * The crossovers, from `make bench-kernels`. All times are in seconds. A factorization has many
+ * rounds, and another call has one.
+ */
 static const struct {
-    double cpu_time;  /* for a unit of work_of, on one thread */
-    bool threaded;    /* on the CPU */
-    double trip_time; /* the least that a call takes on the GPU */
+    double cpu_time;    /* for a unit of work_of, on one thread */
+    bool threaded;      /* on the CPU */
+    double trip_time;   /* the least that a round takes on the GPU */
+    double byte_time;   /* and what each byte of the request adds to the call */
+    double thread_time; /* a round is not cut into shorter shares for threads */
 } costs[TM_OPERATION_COUNT] = {
-    [TM_TOKENIZE] = {1.5e-9, false, 300e-6}, [TM_COUNT] = {5e-9, false, 1e-3},
-    [TM_JOIN] = {0.013e-9, true, 300e-6},    [TM_FACTORIZE] = {0.2e-9, true, 15e-3},
-    [TM_PROJECT] = {0.2e-9, true, 1e-3},
+    /* clang-format off */
+    [TM_TOKENIZE] = {0.8e-9, false, 150e-6, 0.3e-9},
+    [TM_COUNT] = {4e-9, false, 200e-6, 0.3e-9},
+    [TM_JOIN] = {0.013e-9, true, 300e-6},
+    [TM_FACTORIZE] = {0.085e-9, true, 40e-6, 0.4e-9, 100e-6},
+    [TM_PROJECT] = {0.3e-9, true, 300e-6, 0.4e-9, 500e-6},
+    /* clang-format on */
 };
 #define WORTH_STARTING_TIME 5e-3
 #define COLD_START_TIME 1.0
@@ -29,6 +39,8 @@ static const struct {
 /* On the CPU a join spends as long on each cell as so many more queries would take. */
 #define JOIN_OVERHEAD_QUERIES 3000
 #define USUAL_ITERATIONS 50
+/* What a factorization does before and after it iterates, in iterations. */
+#define START_ROUNDS 20
 #define USUAL_PROJECTION_SWEEPS 30
 
 #define CPU_BATCH_BYTES ((size_t)4 << 20)
@@ -53,10 +65,17 @@ static double factorize_work(const TmFactorizeRequest *request)
 {
     const TmCsr *v = &request->sparse;
     double cells = request->dense != NULL ? (double)v->rows * v->columns : (double)tm_csr_cells(v);
-    double weights = ((double)v->rows + v->columns) * request->topics;
-    int iterations = request->tolerance > 0 ? Min(request->max_iterations, USUAL_ITERATIONS)
-                                            : request->max_iterations;
-    return (2 * cells + weights) * request->topics * iterations;
+    double width = tm_panel_width(request->topics);
+    return (2 * cells + ((double)v->rows + v->columns) * width) * width;
+}
+
+static double rounds_of(const TmCall *call)
+{
+    const TmFactorizeRequest *request = &call->request.factorize;
+    if (call->operation != TM_FACTORIZE)
+        return 1;
+    double most = request->max_iterations;
+    return START_ROUNDS + (request->tolerance > 0 ? Min(most, USUAL_ITERATIONS) : most);
 }
 
 static double project_work(const TmProjectRequest *request)
@@ -84,7 +103,9 @@ static double work_of(const TmCall *call)
 
 static double cpu_time(TmOperation operation, double work)
 {
-    return work * costs[operation].cpu_time / (costs[operation].threaded ? allowed_threads() : 1);
+    double alone = work * costs[operation].cpu_time;
+    double shared = costs[operation].threaded ? alone / allowed_threads() : alone;
+    return Max(shared, Min(alone, costs[operation].thread_time));
 }
 
 static bool gpu_is_chosen(double on_cpu, double on_gpu)
@@ -101,24 +122,27 @@ static bool gpu_is_chosen(double on_cpu, double on_gpu)
     return on_cpu >= on_gpu + COLD_START_TIME;
 }
 
-static TmStatus run_on(DeviceChoice device, TmScope *scope, TmCall *call)
+static TmStatus run_on(DeviceChoice device, TmScope *scope, TmCall *call, size_t bytes)
 {
     TM_TRY(device == DEVICE_GPU ? run_on_service(scope, call)
                                 : tm_device_run(&tm_cpu_device, scope, call));
-    TmArrays arrays;
-    tm_list_arrays(scope, call, TM_REQUEST, &arrays);
-    count_request(device, arrays.bytes);
+    count_request(device, bytes);
     return TM_OK;
 }
 
 static TmStatus route(TmScope *scope, TmCall *call)
 {
-    if (gpu_is_chosen(cpu_time(call->operation, work_of(call)), costs[call->operation].trip_time)) {
-        TmStatus status = run_on(DEVICE_GPU, scope, call);
+    TmOperation operation = call->operation;
+    TmArrays arrays;
+    tm_list_arrays(scope, call, TM_REQUEST, &arrays);
+    double rounds = rounds_of(call), sending = (double)arrays.bytes * costs[operation].byte_time;
+    if (gpu_is_chosen(rounds * cpu_time(operation, work_of(call)),
+                      rounds * costs[operation].trip_time + sending)) {
+        TmStatus status = run_on(DEVICE_GPU, scope, call, arrays.bytes);
         if (status == TM_OK || status == TM_STOPPED || textmine_settings.device == DEVICE_GPU)
             return status;
     }
-    return run_on(DEVICE_CPU, scope, call);
+    return run_on(DEVICE_CPU, scope, call, arrays.bytes);
 }
 
 TM_DEFINE_DEVICE(routed_device, route);

@@ -207,11 +207,6 @@ BEGIN
 
     CREATE VIEW cluster_members AS
     SELECT m.cluster_id, d.doc_id, m.similarity FROM _members m JOIN _documents d USING (vertex);
-
-    CREATE TRIGGER set_label INSTEAD OF UPDATE ON topics
-    FOR EACH ROW EXECUTE FUNCTION textmine._set_label();
-    CREATE TRIGGER set_label INSTEAD OF UPDATE ON clusters
-    FOR EACH ROW EXECUTE FUNCTION textmine._set_label();
 END
 $$;
 

@@ -91,6 +91,7 @@ static void read_upkeep(Manifest *manifest, Rows *row)
     manifest->cluster_count = read_int64(row);
     manifest->next_topic_id = read_int32(row);
     manifest->next_cluster_id = read_int64(row);
+    manifest->has_error = read_bool(row);
 }
 
 static void require_known_format(const Model *model)
@@ -118,7 +119,7 @@ void read_manifest(Model *model)
         "       rebuild_ratio, solver, max_iterations, tolerance,"
         "       languages, boilerplate, built_docs, counted_docs, stamp, needs_rebuild,"
         "       source_name, partitions, doc_count, changed_docs, cluster_count, next_topic_id,"
-        "       next_cluster_id "
+        "       next_cluster_id, last_error IS NOT NULL "
         "FROM model._model",
         NO_VALUES);
     model->manifest = (Manifest){0};

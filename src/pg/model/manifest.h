@@ -37,6 +37,7 @@ typedef struct Manifest {
     int64 cluster_count;
     int32 next_topic_id;
     int64 next_cluster_id;
+    bool has_error;
 } Manifest;
 
 /* Also checks the options, so that a procedure may store its arguments as they come. */

@@ -44,7 +44,13 @@ TmScope *scope_in(MemoryContext context)
 
 void refresh_scope(TmScope *scope)
 {
+    share_memory_limit(scope, 0);
+}
+
+void share_memory_limit(TmScope *scope, size_t taken)
+{
     TmScopeOptions options = current_options();
+    options.memory_limit -= Min(taken, options.memory_limit - 1);
     tm_scope_configure(scope, &options);
 }
 

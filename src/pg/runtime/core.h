@@ -8,6 +8,8 @@
 TmScope *scope_in(MemoryContext context);
 /* Applies today's settings to a scope that has outlived its statement. */
 void refresh_scope(TmScope *scope);
+/* The same, but leaves it only what others have not taken of the memory limit. */
+void share_memory_limit(TmScope *scope, size_t taken);
 TmScope *child_scope(TmScope *parent);
 
 __attribute__((noreturn)) void raise_status(TmScope *scope, TmStatus status);

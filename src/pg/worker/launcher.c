@@ -56,7 +56,7 @@ static void rest(void)
     CHECK_FOR_INTERRUPTS();
 }
 
-/* It stays, because only a worker that is still registered runs again after a crash. */
+/* It stays, to replace workers and because only one that is registered runs after a crash. */
 PGDLLEXPORT void launcher_main(Datum unused);
 void launcher_main(Datum unused)
 {
@@ -64,7 +64,10 @@ void launcher_main(Datum unused)
     BackgroundWorkerUnblockSignals();
     BackgroundWorkerInitializeConnection(NULL, NULL, 0);
     /* The worker of a database without models leaves at once, and frees its slot. */
-    for (List *waiting = open_databases();; rest())
+    for (List *waiting = open_databases();; rest()) {
+        if (waiting == NIL)
+            waiting = unserved_databases();
         while (waiting != NIL && wake_worker(linitial_oid(waiting), InvalidOid))
             waiting = list_delete_first(waiting);
+    }
 }

@@ -1,4 +1,4 @@
-/* With the library preloaded, queues are resumed at every start, without waiting for a write. */
+/* With the library preloaded, queues are resumed at once, without waiting for a write. */
 #ifndef PG_WORKER_LAUNCHER_H
 #define PG_WORKER_LAUNCHER_H
 

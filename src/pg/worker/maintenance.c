@@ -16,6 +16,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "core/base/clock.h"
 #include "pg/model/store/state.h"
@@ -28,26 +29,29 @@
 #define SWEEP_SHARE 0.02
 #define BUSY_SECONDS 0.02
 #define LONGEST_BACKOFF_SECONDS 60.0
+/* A model that takes long to fail must leave most of the time to the others. */
+#define REST_PER_FAILED_SECOND 3
 #define NEVER 1e300
 
 typedef struct Task {
     Oid schema;
     double due;
     double backoff; /* 0 unless its last visit failed */
+    double retry;
+    TimestampTz visited;
     bool is_watched;
 } Task;
 
 static List *tasks;
 static double last_work;
 
-/* A model that has failed is not tried again early. */
 static void schedule(Oid schema)
 {
     ListCell *cell;
     foreach (cell, tasks) {
         Task *task = lfirst(cell);
         if (task->schema == schema) {
-            task->due = task->backoff > 0 ? task->due : 0;
+            task->due = 0;
             return;
         }
     }
@@ -58,10 +62,13 @@ static void schedule(Oid schema)
     MemoryContextSwitchTo(caller);
 }
 
+/* The tasks of models that are gone end at their next visit. */
 static void schedule_all(void)
 {
+    ListCell *task, *schema;
+    foreach (task, tasks)
+        ((Task *)lfirst(task))->due = 0;
     begin_transaction();
-    ListCell *schema;
     List *schemas = schemas_with(BACKGROUND_MARK);
     foreach (schema, schemas)
         schedule(lfirst_oid(schema));
@@ -93,13 +100,24 @@ static bool has_prepared_transactions(void)
 /* Returns false if the task has ended. */
 static bool run_task(Task *task)
 {
+    double began = tm_seconds();
+    /* A model that has failed is tried again early only if someone has repaired it. */
+    if (began < task->retry && !was_updated_since(task->schema, task->visited)) {
+        task->due = task->retry;
+        return true;
+    }
+    task->visited = GetCurrentTimestamp();
     Outcome outcome = visit_model(task->schema);
     double now = tm_seconds();
-    task->backoff = outcome == FAILED ? Min(Max(2 * task->backoff, 1), LONGEST_BACKOFF_SECONDS) : 0;
+    if (outcome != BUSY)
+        task->backoff =
+            outcome == FAILED ? Min(Max(2 * task->backoff, 1), LONGEST_BACKOFF_SECONDS) : 0;
+    task->retry =
+        outcome == FAILED ? now + Max(task->backoff, REST_PER_FAILED_SECOND * (now - began)) : 0;
     task->is_watched = outcome == WATCHED;
     task->due = outcome == WORKED   ? now
                 : outcome == BUSY   ? now + BUSY_SECONDS
-                : outcome == FAILED ? now + task->backoff
+                : outcome == FAILED ? task->retry
                                     : NEVER;
     if (outcome == WORKED || outcome == BUSY || outcome == FAILED)
         last_work = now;
@@ -180,6 +198,8 @@ static void connect_to(Oid database)
         /* A commit that a crash loses takes its entries back into the queue. */
         {"synchronous_commit", "off"},
         {"transaction_timeout", "0"},
+        /* Whoever locks a table of one model must not stop the others. */
+        {"lock_timeout", "2s"},
     };
     for (size_t i = 0; i < lengthof(settings); i++)
         if (GetConfigOption(settings[i][0], true, false) != NULL)

@@ -19,6 +19,7 @@ typedef struct Visit {
     Model model;
     Outcome outcome;
     const char *error;
+    TimestampTz since;
 } Visit;
 
 void begin_transaction(void)
@@ -47,7 +48,7 @@ static void maintain(void *argument)
     Visit *visit = argument;
     Model *model = &visit->model;
     Source source;
-    if (!try_locks(upkeep_locks(model))) {
+    if (!try_locks(upkeep_locks(model)) || is_reserved(model)) {
         visit->outcome = BUSY;
         return;
     }
@@ -75,6 +76,12 @@ static void record_error(void *argument)
     leave_model(&visit->model);
 }
 
+static bool lacked_memory(const ErrorData *error)
+{
+    return error->sqlerrcode == ERRCODE_CONFIGURATION_LIMIT_EXCEEDED ||
+           error->sqlerrcode == ERRCODE_OUT_OF_MEMORY;
+}
+
 Outcome visit_model(Oid schema)
 {
     Visit visit = {.outcome = NOT_MAINTAINED};
@@ -82,7 +89,9 @@ Outcome visit_model(Oid schema)
     if (find_model(schema, &visit.model)) {
         pgstat_report_activity(STATE_RUNNING, psprintf("maintaining model %s", visit.model.name));
         const ErrorData *error = attempt(maintain, &visit);
-        if (error != NULL) {
+        if (error != NULL && lacked_memory(error) && forget_states()) {
+            visit.outcome = BUSY;
+        } else if (error != NULL) {
             visit.outcome = FAILED;
             visit.error = describe_error(error);
             ereport(LOG, errcode(error->sqlerrcode),
@@ -92,4 +101,27 @@ Outcome visit_model(Oid schema)
     }
     commit_transaction();
     return visit.outcome;
+}
+
+static void look_for_update(void *argument)
+{
+    Visit *visit = argument;
+    Model *model = &visit->model;
+    if (!ConditionalLockRelationOid(model->manifest_table, AccessShareLock) || !is_whole(model))
+        return;
+    enter_model(model, true);
+    if (run_sql(model, "SELECT FROM model._model WHERE updated_at BETWEEN $1 AND clock_timestamp()",
+                VALUES(time_value(visit->since))) > 0)
+        visit->outcome = WORKED;
+    leave_model(model);
+}
+
+bool was_updated_since(Oid schema, TimestampTz time)
+{
+    Visit visit = {.outcome = FAILED, .since = time};
+    begin_transaction();
+    if (find_model(schema, &visit.model))
+        attempt(look_for_update, &visit);
+    commit_transaction();
+    return visit.outcome == WORKED;
 }

@@ -2,6 +2,8 @@
 #ifndef PG_WORKER_VISIT_H
 #define PG_WORKER_VISIT_H
 
+#include "datatype/timestamp.h"
+
 typedef enum Outcome {
     NOT_MAINTAINED, /* no such model, or not one for the worker */
     CURRENT,
@@ -12,6 +14,8 @@ typedef enum Outcome {
 } Outcome;
 
 Outcome visit_model(Oid schema);
+/* Whether a procedure has succeeded on the model after that time. */
+bool was_updated_since(Oid schema, TimestampTz time);
 
 void begin_transaction(void);
 void commit_transaction(void);

@@ -16,6 +16,7 @@
 #define NAMED_SCHEMAS 7
 /* A worker that has not come by then could not be forked. */
 #define ARRIVAL_SECONDS 10
+#define LONG_AGO (-1e300)
 
 /* A few schemas by name, or all. */
 typedef struct Schemas {
@@ -37,6 +38,7 @@ typedef struct Workers {
 
 static Workers *workers;
 static Slot *own_slot;
+static bool has_served;
 static Schemas written;
 
 static void add_schema(Schemas *schemas, Oid schema)
@@ -69,6 +71,36 @@ static Slot *find_slot(Oid database)
     return NULL;
 }
 
+static bool is_unserved(const Slot *slot, double now)
+{
+    return OidIsValid(slot->database) && slot->latch == NULL &&
+           now - slot->requested > ARRIVAL_SECONDS;
+}
+
+static Slot *spare_slot(double now)
+{
+    Slot *spare = find_slot(InvalidOid);
+    for (Slot *slot = workers->slots; spare == NULL && slot < workers->slots + SLOTS; slot++)
+        if (is_unserved(slot, now))
+            spare = slot;
+    return spare;
+}
+
+List *unserved_databases(void)
+{
+    attach(NULL);
+    List *databases = NIL;
+    double now = tm_seconds();
+    for (int i = 0; i < SLOTS; i++) {
+        SpinLockAcquire(&workers->lock);
+        Slot slot = workers->slots[i];
+        SpinLockRelease(&workers->lock);
+        if (is_unserved(&slot, now))
+            databases = lappend_oid(databases, slot.database);
+    }
+    return databases;
+}
+
 static bool register_worker(Oid database)
 {
     BackgroundWorker worker = {.bgw_name = "pg_textmine maintenance",
@@ -89,9 +121,9 @@ bool wake_worker(Oid database, Oid schema)
     double now = tm_seconds();
     SpinLockAcquire(&workers->lock);
     Slot *slot = find_slot(database);
-    bool starts = slot == NULL || (slot->latch == NULL && now - slot->requested > ARRIVAL_SECONDS);
+    bool starts = slot == NULL || is_unserved(slot, now);
     if (slot == NULL)
-        slot = find_slot(InvalidOid);
+        slot = spare_slot(now);
     if (slot != NULL && starts)
         *slot = (Slot){.database = database, .requested = now};
     if (slot != NULL)
@@ -105,7 +137,7 @@ bool wake_worker(Oid database, Oid schema)
         return slot != NULL;
     SpinLockAcquire(&workers->lock);
     if (slot->database == database && slot->latch == NULL)
-        *slot = (Slot){0};
+        slot->requested = LONG_AGO;
     SpinLockRelease(&workers->lock);
     return false;
 }
@@ -132,11 +164,13 @@ void wake_worker_at_commit(Oid schema)
     add_schema(&written, schema);
 }
 
+/* A worker that could not even connect needs no successor: its database may be gone. */
 static void free_own_slot(int code, Datum unused)
 {
     SpinLockAcquire(&workers->lock);
     if (own_slot != NULL)
-        *own_slot = (Slot){0};
+        *own_slot =
+            (Slot){.database = has_served ? MyDatabaseId : InvalidOid, .requested = LONG_AGO};
     SpinLockRelease(&workers->lock);
 }
 
@@ -156,6 +190,7 @@ bool become_worker(Oid database)
 
 List *take_wakeups(void)
 {
+    has_served = true;
     SpinLockAcquire(&workers->lock);
     Schemas taken = own_slot->woken_for;
     own_slot->woken_for.count = 0;

@@ -9,6 +9,9 @@ void wake_worker_at_commit(Oid schema);
 /* False if there is no slot for a worker. */
 bool wake_worker(Oid database, Oid schema);
 
+/* The databases whose worker found no slot, or ended before its work was done. */
+List *unserved_databases(void);
+
 /* For the worker itself. False if the database has one already. */
 bool become_worker(Oid database);
 /* The schemas that it was woken for since the last call. InvalidOid among them stands for all. */

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 
@@ -72,4 +73,27 @@ void take_locks(List *locks)
         /* Locks are counted, so after a success this leaves one hold. */
         UnlockRelationOid(awaited->relation, awaited->mode);
     }
+}
+
+/* PostgreSQL never locks a relation as an object, so this conflicts with nothing else. */
+static LOCKTAG reservation(const Model *model)
+{
+    LOCKTAG tag;
+    SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, model->manifest_table, 0);
+    return tag;
+}
+
+void commit_and_reserve(const Model *model, void (*commit)(void))
+{
+    LOCKTAG tag = reservation(model);
+    (void)LockAcquire(&tag, ShareLock, true, false);
+    commit();
+    (void)LockAcquire(&tag, ShareLock, false, false);
+    LockRelease(&tag, ShareLock, true);
+}
+
+bool is_reserved(const Model *model)
+{
+    LOCKTAG tag = reservation(model);
+    return LockAcquire(&tag, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL;
 }

@@ -18,4 +18,8 @@ List *upkeep_locks(const Model *model);
 bool try_locks(List *locks);
 void take_locks(List *locks);
 
+/* Commits, and keeps the worker off the model until the next transaction ends. Nobody waits. */
+void commit_and_reserve(const Model *model, void (*commit)(void));
+bool is_reserved(const Model *model);
+
 #endif

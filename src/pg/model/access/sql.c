@@ -1,7 +1,9 @@
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -11,7 +13,6 @@
 
 #define SCHEMA_MARK "model."
 #define MAX_COLUMNS 32
-/* Few, since one row can be a very large text. */
 #define ROWS_PER_FETCH 32
 
 struct Rows {
@@ -19,6 +20,7 @@ struct Rows {
     Portal portal;
     SPITupleTable *fetched;
     uint64 next;
+    long per_fetch;
     MemoryContext row_context;
     int column;
     Datum datums[MAX_COLUMNS];
@@ -26,8 +28,19 @@ struct Rows {
     TmIntegerKey key;
 };
 
+/* No lock keeps a schema from being renamed, and another may take its name at any moment. */
+static void require_same_schema(const Model *model)
+{
+    AcceptInvalidationMessages();
+    if (get_namespace_oid(model->name, true) != model->schema)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("model \"%s\" has just been renamed or dropped", model->name),
+                errhint("Run the statement again, with its present name."));
+}
+
 static char *with_schema(const Model *model, const char *sql)
 {
+    require_same_schema(model);
     StringInfoData text;
     initStringInfo(&text);
     for (const char *mark; (mark = strstr(sql, SCHEMA_MARK)) != NULL;
@@ -63,7 +76,9 @@ static uint64 execute(const char *sql, const SPIExecuteOptions *options)
 uint64 run_sql(const Model *model, const char *sql, Values values)
 {
     SPIExecuteOptions options = {.params = parameters_of(values), .read_only = model->read_only};
-    return execute(with_schema(model, sql), &options);
+    uint64 count = execute(with_schema(model, sql), &options);
+    require_same_schema(model);
+    return count;
 }
 
 void run_verbatim(const char *sql)
@@ -79,11 +94,20 @@ Rows *open_rows(const Model *model, const char *sql, Values values)
                                    .read_only = model->read_only};
     Rows *rows = palloc0(sizeof *rows);
     rows->model = model;
+    rows->per_fetch = ROWS_PER_FETCH;
     rows->row_context = AllocSetContextCreate(caller, "textmine row", ALLOCSET_DEFAULT_SIZES);
     rows->portal = SPI_cursor_parse_open(NULL, with_schema(model, sql), &options);
     MemoryContextSwitchTo(caller);
+    require_same_schema(model);
     if (rows->portal->tupDesc->natts > MAX_COLUMNS)
         elog(ERROR, "too many columns in \"%s\"", sql);
+    return rows;
+}
+
+Rows *open_large_rows(const Model *model, const char *sql, Values values)
+{
+    Rows *rows = open_rows(model, sql, values);
+    rows->per_fetch = 1;
     return rows;
 }
 
@@ -99,7 +123,7 @@ static void fetch_more(Rows *rows)
 {
     MemoryContext caller = CurrentMemoryContext;
     SPI_freetuptable(rows->fetched);
-    SPI_cursor_fetch(rows->portal, true, ROWS_PER_FETCH);
+    SPI_cursor_fetch(rows->portal, true, rows->per_fetch);
     rows->fetched = SPI_tuptable;
     rows->next = 0;
     MemoryContextSwitchTo(caller);
@@ -108,7 +132,7 @@ static void fetch_more(Rows *rows)
 bool next_row(Rows *rows)
 {
     CHECK_FOR_INTERRUPTS();
-    if (rows->fetched == NULL || rows->next == ROWS_PER_FETCH)
+    if (rows->fetched == NULL || rows->next == (uint64)rows->per_fetch)
         fetch_more(rows);
     if (rows->next == rows->fetched->numvals) {
         close_rows(rows);

@@ -17,6 +17,8 @@ void run_verbatim(const char *sql);
 typedef struct Rows Rows;
 
 Rows *open_rows(const Model *model, const char *sql, Values values);
+/* Holds one row at a time, for texts of any size, which no memory limit would count. */
+Rows *open_large_rows(const Model *model, const char *sql, Values values);
 /* Closes the rows when it returns false. */
 bool next_row(Rows *rows);
 void close_rows(Rows *rows);

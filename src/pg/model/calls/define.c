@@ -118,6 +118,17 @@ static List *source_locks(const Model *model, Oid table)
     return add_tree_locks(locks, table, ShareRowExclusiveLock);
 }
 
+/* With the source's triggers, since DROP EXTENSION ... CASCADE takes both away. */
+static void install_label_triggers(const Model *model)
+{
+    run_sql(model,
+            "CREATE OR REPLACE TRIGGER set_label INSTEAD OF UPDATE ON model.topics "
+            "FOR EACH ROW EXECUTE FUNCTION textmine._set_label();"
+            "CREATE OR REPLACE TRIGGER set_label INSTEAD OF UPDATE ON model.clusters "
+            "FOR EACH ROW EXECUTE FUNCTION textmine._set_label()",
+            NO_VALUES);
+}
+
 static void take_up_source(Model *model, const SourceDefinition *definition)
 {
     bool is_changed = define_source(model, definition);
@@ -125,6 +136,7 @@ static void take_up_source(Model *model, const SourceDefinition *definition)
     run_sql(model, "SELECT * FROM model._source LIMIT 0", NO_VALUES);
     if (!list_member_oid(watched_tables(model), definition->table)) {
         remove_triggers(model);
+        install_label_triggers(model);
         const char *obstacle = why_unwatchable(definition->table);
         if (obstacle == NULL)
             install_triggers(model, definition->table);
@@ -158,7 +170,7 @@ static void build(void *argument)
 {
     Model *model = argument;
     open_for_upkeep(model, NIL);
-    /* The worker may have been quicker. */
+    /* Another session may have been quicker. */
     if (model->manifest.needs_rebuild)
         build_model(model, false);
     report_model(model);
@@ -188,9 +200,10 @@ static void drop_unbuilt(void *argument)
 }
 
 /* Commits, and then works. If that fails, `undo` takes back what was committed. */
-static void commit_and_try(void (*work)(void *), void (*undo)(void *), void *argument)
+static void commit_and_try(const Model *model, void (*work)(void *), void (*undo)(void *),
+                           void *argument)
 {
-    commit();
+    commit_and_reserve(model, commit);
     ErrorData *error = attempt(work, argument);
     if (error == NULL)
         return;
@@ -297,7 +310,7 @@ Datum textmine_create_model(PG_FUNCTION_ARGS)
     change_source(&model, &definition);
     change_options(&model, fcinfo);
     if (may_commit(fcinfo))
-        commit_and_try(build, is_new ? drop_unbuilt : NULL, &model);
+        commit_and_try(&model, build, is_new ? drop_unbuilt : NULL, &model);
     else
         build_holding_locks(&model);
     PG_RETURN_VOID();
@@ -348,7 +361,7 @@ Datum textmine_alter_model(PG_FUNCTION_ARGS)
         require_source(model);
     change_source(model, &definition);
     if (may_commit(fcinfo)) {
-        commit_and_try(alter_and_build, had_source ? restore_source : NULL, &alteration);
+        commit_and_try(model, alter_and_build, had_source ? restore_source : NULL, &alteration);
         PG_RETURN_VOID();
     }
     change_options(model, fcinfo);

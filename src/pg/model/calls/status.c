@@ -11,6 +11,7 @@
 #include "pg/model/access/sql.h"
 #include "pg/model/source/queue.h"
 #include "pg/model/source/source.h"
+#include "pg/model/source/triggers.h"
 #include "pg/runtime/attempt.h"
 #include "pg/worker/wakeup.h"
 
@@ -69,6 +70,22 @@ static void read_summary(Status *status)
     close_rows(row);
 }
 
+/* For a source that triggers followed when the model was made, and no longer do. */
+static const char *why_unfollowed(const Model *model, Oid table)
+{
+    const char *obstacle = why_unwatchable(table);
+    bool has_trigger = list_member_oid(watched_tables(model), table);
+    if (has_trigger && obstacle != NULL)
+        return psprintf("Changes to the source may be missed. %s Call textmine.update_model.",
+                        obstacle);
+    if (!has_trigger && obstacle == NULL)
+        return "The source lacks the model's trigger. Call textmine.alter_model with source.";
+    if (has_trigger && try_locks(add_lock(NIL, table, AccessShareLock)) &&
+        !is_watched(model, table))
+        return "The model's trigger on the source is disabled.";
+    return NULL;
+}
+
 static void read_backlog(Status *status)
 {
     Model *model = &status->model;
@@ -77,8 +94,11 @@ static void read_backlog(Status *status)
     int64 pending = measure_queue(model).entries;
     if (pending == 0)
         pending = model->manifest.needs_rebuild ||
-                  partition_fingerprint(model, source.table) != model->manifest.partitions;
+                  source_fingerprint(model, source.table) != model->manifest.partitions;
     set(status, PENDING, int64_value(pending));
+    const char *fault = why_unfollowed(model, source.table);
+    if (fault != NULL)
+        set(status, LAST_ERROR, cstring_value(fault));
 
     /* After a restart, or a failed start, this is what gets the worker going again. */
     if (pending > 0 && is_in_background(model) && !RecoveryInProgress() &&

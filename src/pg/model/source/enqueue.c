@@ -7,9 +7,11 @@
 #include "commands/trigger.h"
 #include "executor/tuptable.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/acl.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 
 #include "pg/model/source/queue.h"
 #include "pg/model/source/source.h"
@@ -21,6 +23,7 @@ typedef struct Watch {
     Model model;
     bool is_live;
     bool wakes_worker;
+    bool tells_keys;
     AttrNumber key_column;
     Bitmapset *read_columns;
 } Watch;
@@ -58,6 +61,15 @@ static bool find_columns(Watch *watch, const Source *source, Relation table, boo
     return getBaseType(get_atttype(oid, watch->key_column)) == watch->model.key_type;
 }
 
+/* The model's owner can read the queue, and may have lost the right to read the source. */
+static bool may_see_keys(const Source *source, Oid role)
+{
+    return (pg_class_aclcheck(source->table, role, ACL_SELECT) == ACLCHECK_OK ||
+            pg_attribute_aclcheck(source->table, source->key_column, role, ACL_SELECT) ==
+                ACLCHECK_OK) &&
+           check_enable_rls(source->table, role, true) != RLS_ENABLED;
+}
+
 /* The lock on the view makes a change of the source's definition wait for this transaction. */
 static Watch *start_watch(Relation table, Oid queue, bool for_update)
 {
@@ -72,6 +84,7 @@ static Watch *start_watch(Relation table, Oid queue, bool for_update)
     watch->is_live = view->rd_rel->relkind == RELKIND_VIEW &&
                      describe_source(get_view_query(view), &source) &&
                      find_columns(watch, &source, table, for_update);
+    watch->tells_keys = watch->is_live && may_see_keys(&source, watch->model.owner);
     watch->wakes_worker = is_in_background(&watch->model);
     relation_close(view, NoLock);
     return watch;
@@ -82,7 +95,7 @@ static void notify(const Watch *watch, Value key)
     Relation queue = watch->is_live ? try_open_queue(&watch->model, RowExclusiveLock) : NULL;
     if (queue == NULL)
         return;
-    append_to_queue(queue, key);
+    append_to_queue(queue, watch->tells_keys ? key : ANY_ROW);
     relation_close(queue, NoLock);
     if (watch->wakes_worker)
         wake_worker_at_commit(watch->model.schema);

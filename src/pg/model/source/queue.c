@@ -12,13 +12,19 @@
 #include "pg/model/source/queue.h"
 #include "pg/runtime/core.h"
 
+static bool takes_any_key(Form_pg_attribute column, Oid key_type)
+{
+    return column->atttypid == key_type && !column->attnotnull &&
+           (column->attlen > 0 || column->attstorage != TYPSTORAGE_PLAIN);
+}
+
 Relation try_open_queue(const Model *model, LOCKMODE mode)
 {
     Relation queue = try_relation_open(model->queue, mode);
     if (queue == NULL)
         return NULL;
     if (queue->rd_rel->relam == HEAP_TABLE_AM_OID && RelationGetNumberOfAttributes(queue) == 1 &&
-        TupleDescAttr(RelationGetDescr(queue), 0)->atttypid == model->key_type)
+        takes_any_key(TupleDescAttr(RelationGetDescr(queue), 0), model->key_type))
         return queue;
     relation_close(queue, mode);
     return NULL;

@@ -15,6 +15,7 @@
 
 #include "pg/model/access/sql.h"
 #include "pg/model/source/source.h"
+#include "pg/model/source/triggers.h"
 
 static Node *target(const Query *query, int number)
 {
@@ -33,7 +34,8 @@ bool describe_source(const Query *query, Source *source)
     source->time = target(query, 1);
     source->body = target(query, 2);
     source->filter = query->jointree->quals;
-    return OidIsValid(source->table) && source->key_column > 0;
+    return OidIsValid(source->table) && source->key_column > 0 &&
+           ((Var *)target(query, 0))->varno == source->range;
 }
 
 bool find_source(const Model *model, Source *source)
@@ -121,7 +123,7 @@ List *tables_under(Oid table)
     return tables;
 }
 
-int64 partition_fingerprint(const Model *model, Oid table)
+static int64 partition_fingerprint(const Model *model, Oid table)
 {
     if (get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE)
         return 0;
@@ -137,4 +139,9 @@ int64 partition_fingerprint(const Model *model, Oid table)
         "inhrelid)),"
         "    0)), 0) FROM links l",
         VALUES(oid_value(table)));
+}
+
+int64 source_fingerprint(const Model *model, Oid table)
+{
+    return partition_fingerprint(model, table) ^ trigger_fingerprint(table);
 }

@@ -31,7 +31,10 @@ char *qualified_name(Oid relation);
 
 /* A table and all its partitions or children. Takes no lock. */
 List *tables_under(Oid table);
-/* Changes when a partition is attached, detached, dropped or truncated. 0 without partitions. */
-int64 partition_fingerprint(const Model *model, Oid table);
+/*
+ * Changes when rows may have come or gone unseen: when a partition is attached, detached, dropped
+ * or truncated, and when a trigger is disabled or enabled.
+ */
+int64 source_fingerprint(const Model *model, Oid table);
 
 #endif

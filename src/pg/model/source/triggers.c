@@ -9,6 +9,7 @@
 #include "catalog/pg_trigger.h"
 #include "commands/defrem.h"
 #include "commands/trigger.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "parser/parse_func.h"
 #include "parser/parser.h"
@@ -55,12 +56,15 @@ const char *why_unwatchable(Oid table)
 
 void require_trigger_right(const Model *model, Oid table)
 {
-    if (pg_class_aclcheck(table, model->owner, ACL_TRIGGER) != ACLCHECK_OK)
-        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                errmsg("permission denied for table %s", qualified_name(table)),
-                errdetail("A model puts triggers on its source."),
-                errhint("Have the TRIGGER privilege granted, or model a view of the table and "
-                        "update that model by hand."));
+    ListCell *member;
+    List *tables = tables_under(table);
+    foreach (member, tables)
+        if (pg_class_aclcheck(lfirst_oid(member), model->owner, ACL_TRIGGER) != ACLCHECK_OK)
+            ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                    errmsg("permission denied for table %s", qualified_name(lfirst_oid(member))),
+                    errdetail("A model puts triggers on its source, and on each partition."),
+                    errhint("Have the TRIGGER privilege granted, or model a view of the table and "
+                            "update that model by hand."));
 }
 
 /* The table's triggers that call textmine._enqueue. */
@@ -165,9 +169,10 @@ void remove_triggers(const Model *model)
 {
     ListCell *cell;
     List *triggers = row_triggers(model);
+    foreach (cell, triggers)
+        drop_trigger(((Form_pg_trigger)lfirst(cell))->oid);
     foreach (cell, triggers) {
         Form_pg_trigger trigger = lfirst(cell);
-        drop_trigger(trigger->oid);
         Oid for_truncate = find_trigger(trigger->tgrelid, true);
         if (OidIsValid(for_truncate) && !OidIsValid(find_trigger(trigger->tgrelid, false)))
             drop_trigger(for_truncate);
@@ -193,4 +198,29 @@ bool is_watched(const Model *model, Oid table)
             return true;
     }
     return false;
+}
+
+int64 trigger_fingerprint(Oid table)
+{
+    uint64 fingerprint = 0;
+    Oid function = function_oid();
+    Relation catalog = table_open(TriggerRelationId, AccessShareLock);
+    ListCell *member;
+    List *tables = tables_under(table);
+    foreach (member, tables) {
+        ScanKeyData key;
+        ScanKeyInit(&key, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ,
+                    ObjectIdGetDatum(lfirst_oid(member)));
+        SysScanDesc scan =
+            systable_beginscan(catalog, TriggerRelidNameIndexId, true, NULL, 1, &key);
+        for (HeapTuple row; (row = systable_getnext(scan)) != NULL;) {
+            Form_pg_trigger trigger = (Form_pg_trigger)GETSTRUCT(row);
+            if (trigger->tgfoid == function && trigger->tgenabled != TRIGGER_FIRES_ALWAYS)
+                fingerprint ^= hash_bytes_uint32_extended(trigger->oid,
+                                                          HeapTupleHeaderGetRawXmin(row->t_data));
+        }
+        systable_endscan(scan);
+    }
+    table_close(catalog, AccessShareLock);
+    return (int64)fingerprint;
 }

@@ -24,5 +24,7 @@ void remove_triggers(const Model *model);
 List *watched_tables(const Model *model);
 /* Whether the row trigger is on the table, and enabled. The table must be locked. */
 bool is_watched(const Model *model, Oid table);
+/* 0 while all fire always, as they were made to, so that a dump keeps it. Takes no lock. */
+int64 trigger_fingerprint(Oid table);
 
 #endif

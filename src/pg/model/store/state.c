@@ -11,22 +11,49 @@
 #include "pg/model/store/topics.h"
 #include "pg/runtime/compat.h"
 #include "pg/runtime/core.h"
-#include "pg/runtime/settings.h"
 
 /* A state that was costly to load is kept for longer. */
 #define KEEP_SECONDS 60
 #define KEEP_SECONDS_PER_LOAD_SECOND 30
 
-/* The least recently used first. */
 static List *kept;
+
+static void discard(State *state)
+{
+    kept = list_delete_ptr(kept, state);
+    MemoryContextDelete(state->context);
+}
+
+bool forget_states(void)
+{
+    bool had_any = kept != NIL;
+    while (kept != NIL)
+        discard(linitial(kept));
+    return had_any;
+}
+
+/* An ordinary session has no idle moment in which to let states expire, so it keeps only one. */
+static void make_room(const State *state)
+{
+    if (!AmBackgroundWorkerProcess())
+        forget_states();
+    size_t bytes = 0;
+    ListCell *cell;
+    foreach (cell, kept)
+        bytes += tm_scope_bytes(((State *)lfirst(cell))->scope);
+    share_memory_limit(state->scope, bytes);
+}
 
 State *new_state(const Model *model)
 {
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "textmine model", ALLOCSET_SMALL_SIZES);
     State *state = MemoryContextAlloc(context, sizeof *state);
-    *state = (State){
-        .context = context, .scope = scope_in(context), .manifest_table = model->manifest_table};
+    *state = (State){.context = context,
+                     .scope = scope_in(context),
+                     .manifest_table = model->manifest_table,
+                     .key_type = model->key_type};
+    make_room(state);
     const Manifest *manifest = &model->manifest;
     TmCollectionOptions options = {.clustered = manifest->clusters,
                                    .threshold = tm_threshold_steps(manifest->threshold),
@@ -48,12 +75,6 @@ static State *load_state(const Model *model)
     return state;
 }
 
-static void discard(State *state)
-{
-    kept = list_delete_ptr(kept, state);
-    MemoryContextDelete(state->context);
-}
-
 static State *find_kept(const Model *model)
 {
     ListCell *cell;
@@ -73,23 +94,15 @@ void forget_state(const Model *model)
 State *take_state(const Model *model)
 {
     State *state = find_kept(model);
-    if (state == NULL || state->stamp != model->manifest.stamp) {
+    if (state == NULL || state->stamp != model->manifest.stamp ||
+        state->key_type != model->key_type) {
         forget_state(model);
         return load_state(model);
     }
     kept = list_delete_ptr(kept, state);
     MemoryContextSetParent(state->context, CurrentMemoryContext);
-    refresh_scope(state->scope);
+    make_room(state);
     return state;
-}
-
-static size_t kept_bytes(void)
-{
-    size_t bytes = 0;
-    ListCell *cell;
-    foreach (cell, kept)
-        bytes += tm_scope_bytes(((State *)lfirst(cell))->scope);
-    return bytes;
 }
 
 void finish_state(Model *model, State *state, bool keeps)
@@ -105,10 +118,6 @@ void finish_state(Model *model, State *state, bool keeps)
     kept = lappend(kept, state);
     MemoryContextSwitchTo(caller);
     MemoryContextSetParent(state->context, TopMemoryContext);
-    /* An ordinary session has no idle moment in which to let states expire. */
-    while (list_length(kept) > 1 &&
-           (!AmBackgroundWorkerProcess() || kept_bytes() > allowed_memory()))
-        discard(linitial(kept));
 }
 
 bool expire_states(void)

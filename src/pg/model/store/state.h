@@ -19,6 +19,7 @@ typedef struct State {
 
     /* While it is kept: */
     Oid manifest_table;
+    Oid key_type;
     int64 stamp;
     double expires;
     double load_seconds;
@@ -31,6 +32,8 @@ State *take_state(const Model *model);
 /* Gives the manifest a new stamp, and keeps the state for the next upkeep if `keeps`. */
 void finish_state(Model *model, State *state, bool keeps);
 void forget_state(const Model *model);
+/* Kept states count against the memory limit. Frees them all, and returns whether there was any. */
+bool forget_states(void);
 /* Frees the kept states that have been unused for long. Returns whether any is left. */
 bool expire_states(void);
 

@@ -179,7 +179,7 @@ void build_model(Model *model, bool keeps_state)
     begin_phase(model, "counting documents", 0.01);
     /* Both before the source is read, so that a change in between is seen again, not missed. */
     clear_queue(model);
-    manifest->partitions = partition_fingerprint(model, source.table);
+    manifest->partitions = source_fingerprint(model, source.table);
     model->progress.documents = query_int64(model, "SELECT count(*) FROM model._source", NO_VALUES);
 
     State *state = new_state(model);

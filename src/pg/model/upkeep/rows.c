@@ -14,6 +14,9 @@
 #define USUAL_SAMPLE_ROWS 3000
 #define MOST_SAMPLE_ROWS 60000
 
+/* An index holds values of up to a third of a page. */
+#define MAX_ID_BYTES 2000
+
 #define ID_HINT "Correct the row, or give an id_column whose values are unique and never NULL."
 
 Value all_keys(const Model *model)
@@ -23,10 +26,10 @@ Value all_keys(const Model *model)
 
 Rows *open_source_rows(const Model *model, Value keys)
 {
-    return open_rows(model,
-                     "SELECT doc_id, doc_time, body FROM model._source "
-                     "WHERE $1 IS NULL OR doc_id = ANY ($1)",
-                     VALUES(keys));
+    return open_large_rows(model,
+                           "SELECT doc_id, doc_time, body FROM model._source "
+                           "WHERE $1 IS NULL OR doc_id = ANY ($1)",
+                           VALUES(keys));
 }
 
 void refuse_null_id(const Model *model)
@@ -42,6 +45,13 @@ bool next_source_row(const Model *model, Rows *rows, Documents *seen, SourceRow 
     if (skip_null(rows))
         refuse_null_id(model);
     row->key = read_key(rows);
+    if (row->key.length > MAX_ID_BYTES)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("an id in the source of model \"%s\" has more than %d bytes", model->name,
+                       MAX_ID_BYTES),
+                errdetail("It begins with %.*s.",
+                          pg_mbcliplen(row->key.bytes, (int)row->key.length, 60), row->key.bytes),
+                errhint("Correct the row, or give an id_column with shorter values."));
     row->document = (Document){.time = read_time(rows), .vertex = TM_NO_VERTEX};
     row->text = read_text(rows);
     /* As hashtextextended(body, 0), by which the source is compared with the model in SQL. */
@@ -82,13 +92,13 @@ static void add_to_sample(Sample *sample, TmString text)
 static bool draw_rows(const Model *model, Sample *sample, int64 count)
 {
     int64 end = sample->rows + count;
-    Rows *rows =
-        open_rows(model,
-                  "SELECT body FROM ("
-                  "    SELECT doc_id, hashtextextended(doc_id::text COLLATE \"C\", 0) AS lot"
-                  "    FROM model._source ORDER BY lot OFFSET $1 LIMIT $2) drawn "
-                  "JOIN model._source USING (doc_id) ORDER BY lot",
-                  VALUES(int64_value(sample->rows), int64_value(count)));
+    Rows *rows = open_rows(
+        model,
+        "SELECT left(body, $3) FROM ("
+        "    SELECT doc_id, hashtextextended(doc_id::text COLLATE \"C\", 0) AS lot"
+        "    FROM model._source ORDER BY lot OFFSET $1 LIMIT $2) drawn "
+        "JOIN model._source USING (doc_id) ORDER BY lot",
+        VALUES(int64_value(sample->rows), int64_value(count), int32_value(SAMPLED_TEXT_BYTES)));
     while (next_row(rows)) {
         add_to_sample(sample, read_text(rows));
         sample->rows++;

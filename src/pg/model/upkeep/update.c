@@ -131,7 +131,7 @@ static bool apply_batch(Model *model, const TmStrings *keys, int32 first, int32 
 static int64 reconcile(Model *model, const Source *source)
 {
     clear_queue(model);
-    model->manifest.partitions = partition_fingerprint(model, source->table);
+    model->manifest.partitions = source_fingerprint(model, source->table);
     Rows *rows = open_rows(
         model,
         "SELECT doc_id FROM ("
@@ -177,9 +177,12 @@ static bool catch_up(Model *model, int64 limit, bool is_unsure)
     Backlog backlog = measure_queue(model);
     bool rebuilds = manifest->needs_rebuild || rebuild_is_due(manifest, 0);
     is_unsure |=
-        backlog.has_any_row || partition_fingerprint(model, source.table) != manifest->partitions;
-    if (!rebuilds && !is_unsure && backlog.entries == 0)
+        backlog.has_any_row || source_fingerprint(model, source.table) != manifest->partitions;
+    if (!rebuilds && !is_unsure && backlog.entries == 0) {
+        if (manifest->has_error)
+            save_last_error(model, NULL);
         return false;
+    }
 
     /* Before much work that a rebuild would throw away, see how many rows really differ. */
     is_unsure |= backlog.entries > BATCH_KEYS && rebuild_is_due(manifest, backlog.entries);
@@ -198,8 +201,7 @@ void update_model(Model *model)
 {
     Oid table = require_source(model).table;
     bool is_unsure = !is_watched(model, table) || why_unwatchable(table) != NULL;
-    if (!catch_up(model, INT64_MAX, is_unsure))
-        save_last_error(model, NULL);
+    catch_up(model, INT64_MAX, is_unsure);
 }
 
 bool update_model_once(Model *model)

@@ -343,7 +343,7 @@ __device__ inline void verify(const Tile &tile, const Sink &sink, const Row &pro
 __global__ void __launch_bounds__(PROBE_THREADS, PROBE_BLOCKS)
     probe_tile(Tile tile, Rows probes, int32_t first_probe, Sink sink)
 {
-    __shared__ alignas(uint4) uint32_t estimates[TILE_ROWS];
+    alignas(uint4) __shared__ uint32_t estimates[TILE_ROWS];
     __shared__ Lists lists;
     uint32_t padded_rows = (tile.row_count + WARP - 1) / WARP * WARP;
     for (uint32_t i = threadIdx.x; i < padded_rows / 4; i += PROBE_THREADS)

@@ -94,7 +94,8 @@ static TmVectors flood_of(TmScope *scope, int32_t rows)
     for (int32_t row = 0; row < rows; row++) {
         for (int32_t column = 0; column < 12; column++)
             add_cell(&builder, column, (float)(1 + column % 3));
-        add_cell(&builder, 12 + row, (float)(3 - 3 * row / rows));
+        int32_t own_count = 3 - 3 * row / rows;
+        add_cell(&builder, 12 + row, (float)own_count);
         end_row(&builder);
     }
     return built_vectors(&builder, 12 + rows);

@@ -157,7 +157,7 @@ static inline bool tm_vertex_lives(const TmCollection *collection, int32_t numbe
 /* The vertex with this row's vector. If there is none it is made, as `wanted` if that is given. */
 TmStatus tm_vertex_for_row(TmCollection *collection, TmRow row, int32_t wanted, int32_t *number);
 TmStatus tm_vertex_touch(TmCollection *collection, int32_t number);
-TmStatus tm_vertex_similarity(TmCollection *collection, int32_t a, int32_t b,
+TmStatus tm_vertex_similarity(TmCollection *collection, int32_t first, int32_t second,
                               TmSimilarity *similarity);
 /* Brings the summary and the key prefix up to date, which the next two rely on. */
 void tm_vertex_refresh(TmCollection *collection, int32_t number);

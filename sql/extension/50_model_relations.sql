@@ -112,6 +112,7 @@ BEGIN
         weight_index int NOT NULL,
         label text NOT NULL,
         coherence float8 NOT NULL,
+        top_terms text[] NOT NULL,
         terms text[] NOT NULL,
         weights real[] NOT NULL,
         gram real[] NOT NULL
@@ -147,7 +148,7 @@ BEGIN
     END LOOP;
 
     CREATE VIEW _named_topics AS
-    SELECT t.topic_id, coalesce(l.custom_label, t.label) AS label, l.custom_label, t.terms,
+    SELECT t.topic_id, coalesce(l.custom_label, t.label) AS label, l.custom_label, t.top_terms,
            t.coherence, t.weight_index
     FROM _topics t LEFT JOIN _topic_labels l USING (topic_id);
 
@@ -156,7 +157,7 @@ BEGIN
     FROM _documents d LEFT JOIN _named_topics t USING (topic_id);
 
     CREATE VIEW topics AS
-    SELECT t.topic_id, t.label, t.custom_label, t.terms[:10] AS top_terms,
+    SELECT t.topic_id, t.label, t.custom_label, t.top_terms,
            coalesce(c.doc_count, 0) AS doc_count, coalesce(c.share, 0) AS share,
            t.coherence, t.weight_index
     FROM _named_topics t

@@ -39,13 +39,15 @@ def model_topics(db: Connection) -> Topics:
     main = db.execute(
         "SELECT topic_id FROM docs LEFT JOIN bench.documents ON doc_id = id ORDER BY id"
     )
-    terms = db.execute(
-        "SELECT array_agg(term ORDER BY rank) FROM bench.topic_terms GROUP BY topic_id"
-    )
+    terms = db.execute("SELECT top_terms FROM bench.topics")
     return Topics(
-        [NO_TOPIC if topic is None else topic for (topic,) in main],
-        [ranked[:TOP_TERMS] for (ranked,) in terms],
+        [NO_TOPIC if topic is None else topic for (topic,) in main], [top for (top,) in terms]
     )
+
+
+def heaviest_terms(db: Connection) -> list[list[str]]:
+    query = "SELECT array_agg(term) FROM bench.topic_terms WHERE rank <= %s GROUP BY topic_id"
+    return [terms for (terms,) in db.execute(query, [TOP_TERMS])]
 
 
 def peer_topics(texts: list[str], count: int, stop_list: list[str]) -> Topics:
@@ -89,6 +91,7 @@ def measure(db: Connection, path: Path, peer_language: str | None) -> None:
         count,
         *(f"{agreement(side.main, labels):.3f}" for side in sides),
         *(f"{coherence(side.top_terms, texts):.3f}" for side in sides),
+        f"{coherence(heaviest_terms(db), texts):.3f}",
         f"{clusters.f:.3f} ({clusters.precision:.3f}, {clusters.recall:.3f})",
     )
 
@@ -102,7 +105,8 @@ def main() -> None:
     markdown.print_peer_versions()
     markdown.print_header(
         *("Corpus", "Documents", "Language", "Topics"),
-        *("NMI", "scikit-learn's", "NPMI", "scikit-learn's", "FBCubed (precision, recall)"),
+        *("NMI", "scikit-learn's", "NPMI", "scikit-learn's", "NPMI by weight alone"),
+        "FBCubed (precision, recall)",
     )
     for path in arguments.csv:
         measure(db, path, arguments.peer_language)

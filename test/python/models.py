@@ -53,7 +53,8 @@ def assert_right_answer(db: Connection, source: str = "docs") -> None:
                WHERE doc_time IS NOT NULL AND topic_id IS NOT NULL GROUP BY 1, 2""",
         ),
         (
-            "SELECT doc_count, clusters, pending, last_error FROM textmine.models WHERE model = 'm'",
+            """SELECT doc_count, clusters, pending, last_error FROM textmine.models
+               WHERE model = 'm'""",
             "SELECT count(*), (SELECT count(*) FROM m.clusters), 0, NULL FROM m.documents",
         ),
     ]:

@@ -257,16 +257,13 @@ def test_the_same_corpus_saved_differently(db, corpus, name):
         assert contents(db) == expected, form
 
 
-ROOTS_IN_BYTES = pytest.mark.xfail(strict=True, reason="labels measure a shared root in bytes")
-
-
 @pytest.mark.parametrize(
     ("name", "encoding", "codec"),
     [
         ("newsgroups", "SQL_ASCII", "utf-8"),
         ("es", "LATIN1", "latin-1"),
         ("ru", "WIN1251", "cp1251"),
-        pytest.param("uk", "WIN1251", "cp1251", marks=ROOTS_IN_BYTES),
+        ("uk", "WIN1251", "cp1251"),
     ],
 )
 def test_the_same_corpus_in_another_encoding(db, make_database, corpus, name, encoding, codec):

@@ -88,7 +88,7 @@ def test_the_same_text_gets_the_same_weights_later(db):
     create(db, texts)
     db.execute("INSERT INTO docs SELECT id + 1000, body FROM docs WHERE id < 40")
     await_worker(db)
-    same = "SELECT count(*) FROM m.w a JOIN m.w b ON b.doc_id = a.doc_id + 1000 AND a.weights = b.weights"
+    same = "SELECT count(*) FROM m.w a JOIN m.w b USING (weights) WHERE b.doc_id = a.doc_id + 1000"
     assert scalar(db, same) == 40
     for doc_id in range(10):
         stored = "SELECT topic_id, score FROM m.doc_topics WHERE doc_id = %s AND score > 1e-3"

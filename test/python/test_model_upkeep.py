@@ -109,7 +109,7 @@ def test_random_changes_from_several_connections(db, connect, maintenance, ratio
         db,
         """SELECT bool_and(EXISTS (SELECT FROM textmine.similar_to('m', body, 500)
                                    WHERE doc_id = id::text AND similarity = 1))
-           FROM (SELECT * FROM docs WHERE is_open AND body <> '' ORDER BY md5(id::text) LIMIT 60) d""",
+           FROM (SELECT * FROM docs WHERE is_open AND body <> '' ORDER BY md5(body) LIMIT 60) d""",
     )
 
 
@@ -165,8 +165,8 @@ def test_a_backlog_of_many_batches(db):
     rng = random.Random(3)
     insert_rows(db, (random_row(rng, -i) for i in range(1, 100)))
     db.execute(
-        """CALL textmine.create_model('m', 'docs', 'body', time_column => 'posted', threshold => 0.8,
-           maintenance => 'manual', rebuild_ratio => 1000)"""
+        """CALL textmine.create_model('m', 'docs', 'body', time_column => 'posted',
+           threshold => 0.8, maintenance => 'manual', rebuild_ratio => 1000)"""
     )
     built = scalar(db, "SELECT built_at FROM textmine.models")
     insert_rows(db, (random_row(rng, i) for i in range(23_000)))

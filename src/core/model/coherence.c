@@ -2,7 +2,11 @@
 
 #include <math.h>
 
-/* For each top term a set of documents, a bit each. */
+#define LEADING_TERMS 3
+/* Bounds the memory of the sets. */
+#define TOPICS_PER_PASS 50
+
+/* For each ranked term a set of documents, a bit each. */
 typedef struct Occurrences {
     uint64_t **by_column;
     size_t words;
@@ -26,45 +30,95 @@ static double npmi(double share_a, double share_b, double share_both)
     return fmin(log(share_both / (share_a * share_b)) / -log(share_both), 1);
 }
 
-static double mean_npmi(const Occurrences *occurrences, const TmTopics *topics,
-                        const TmRanking *ranking)
+/* A ranked term that may be chosen. */
+typedef struct Candidate {
+    int32_t column;
+    double share;
+    double npmi_sum; /* with those that are chosen */
+    bool is_chosen;
+} Candidate;
+
+static int32_t best_candidate(const Candidate *candidates, const TmRanking *ranking)
 {
-    double shares[TM_TOP_TERMS], sum = 0;
-    int pairs = 0;
-    for (int32_t i = 0; i < TM_MIN(ranking->count, TM_TOP_TERMS); i++) {
-        int32_t column = topics->columns[ranking->terms[i]];
-        shares[i] = share_with_both(occurrences, column, column);
-        for (int32_t j = 0; j < i; j++, pairs++)
-            sum += npmi(shares[i], shares[j],
-                        share_with_both(occurrences, column, topics->columns[ranking->terms[j]]));
+    int32_t best = -1;
+    double best_merit = -INFINITY;
+    for (int32_t i = 0; i < ranking->count; i++) {
+        double rank_weight = sqrt((double)ranking->scores[i]), sum = candidates[i].npmi_sum;
+        double merit = sum > 0 ? sum * rank_weight : sum / rank_weight;
+        if (!candidates[i].is_chosen && (best < 0 || merit > best_merit)) {
+            best = i;
+            best_merit = merit;
+        }
     }
-    return pairs > 0 ? sum / pairs : 0;
+    return best;
 }
 
-TmStatus tm_coherence(TmScope *scope, const TmTopics *topics, const TmRanking *rankings,
-                      const TmCsr *matrix, double *coherences)
+/* Returns the coherence. */
+static double choose_terms(const Occurrences *occurrences, const TmTopics *topics,
+                           TmRanking *ranking)
 {
-    TM_SCRATCH(scratch, scope);
-    Occurrences occurrences = {.words = (size_t)matrix->rows / 64 + 1, .docs = matrix->rows};
-    TM_TRY(TM_NEW_ZEROED(scratch, occurrences.by_column, topics->column_count));
-    for (int32_t topic = 0; topic < topics->count; topic++) {
-        for (int32_t i = 0; i < TM_MIN(rankings[topic].count, TM_TOP_TERMS); i++) {
-            int32_t column = topics->columns[rankings[topic].terms[i]];
-            if (occurrences.by_column[column] == NULL)
-                TM_TRY(TM_NEW_ZEROED(scratch, occurrences.by_column[column], occurrences.words));
+    Candidate candidates[TM_MAX_RANKED_TERMS] = {0};
+    for (int32_t i = 0; i < ranking->count; i++) {
+        int32_t column = topics->columns[ranking->terms[i]];
+        candidates[i] = (Candidate){column, share_with_both(occurrences, column, column), 0, false};
+    }
+    int32_t count = TM_MIN(ranking->count, TM_TOP_TERMS);
+    double sum = 0;
+    for (int32_t round = 0; round < count; round++) {
+        Candidate *chosen =
+            &candidates[round < LEADING_TERMS ? round : best_candidate(candidates, ranking)];
+        chosen->is_chosen = true;
+        sum += chosen->npmi_sum;
+        for (Candidate *other = candidates; other < candidates + ranking->count; other++)
+            if (!other->is_chosen)
+                other->npmi_sum +=
+                    npmi(chosen->share, other->share,
+                         share_with_both(occurrences, chosen->column, other->column));
+    }
+    for (int32_t from = 0, to = 0; from < ranking->count; from++) {
+        ranking->terms[to] = ranking->terms[from];
+        ranking->scores[to] = ranking->scores[from];
+        to += candidates[from].is_chosen;
+    }
+    ranking->count = count;
+    return count > 1 ? 2 * sum / (count * (count - 1)) : 0;
+}
+
+static TmStatus find_occurrences(TmScope *scope, const TmTopics *topics, const TmCsr *matrix,
+                                 const TmRanking *rankings, int32_t count, Occurrences *occurrences)
+{
+    *occurrences = (Occurrences){.words = (size_t)matrix->rows / 64 + 1, .docs = matrix->rows};
+    TM_TRY(TM_NEW_ZEROED(scope, occurrences->by_column, topics->column_count));
+    for (const TmRanking *ranking = rankings; ranking < rankings + count; ranking++) {
+        for (int32_t i = 0; i < ranking->count; i++) {
+            int32_t column = topics->columns[ranking->terms[i]];
+            if (occurrences->by_column[column] == NULL)
+                TM_TRY(TM_NEW_ZEROED(scope, occurrences->by_column[column], occurrences->words));
         }
     }
     for (int32_t row = 0; row < matrix->rows; row++) {
         TM_TRY(tm_check_stop(scope));
         for (int64_t cell = matrix->starts[row]; cell < matrix->starts[row + 1]; cell++) {
-            uint64_t *docs = occurrences.by_column[matrix->indices[cell]];
+            uint64_t *docs = occurrences->by_column[matrix->indices[cell]];
             if (docs != NULL)
                 docs[row / 64] |= UINT64_C(1) << row % 64;
         }
     }
-    for (int32_t topic = 0; topic < topics->count; topic++) {
-        TM_TRY(tm_check_stop(scope));
-        coherences[topic] = mean_npmi(&occurrences, topics, &rankings[topic]);
+    return TM_OK;
+}
+
+TmStatus tm_choose_top_terms(TmScope *scope, const TmTopics *topics, const TmCsr *matrix,
+                             TmRanking *rankings, double *coherences)
+{
+    for (int32_t first = 0; first < topics->count; first += TOPICS_PER_PASS) {
+        TM_SCRATCH(scratch, scope);
+        int32_t count = TM_MIN(topics->count - first, TOPICS_PER_PASS);
+        Occurrences occurrences;
+        TM_TRY(find_occurrences(scratch, topics, matrix, rankings + first, count, &occurrences));
+        for (int32_t topic = first; topic < first + count; topic++) {
+            TM_TRY(tm_check_stop(scope));
+            coherences[topic] = choose_terms(&occurrences, topics, &rankings[topic]);
+        }
     }
     return TM_OK;
 }

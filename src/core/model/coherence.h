@@ -5,11 +5,13 @@
 #include "core/model/ranking.h"
 
 /*
- * For each topic, the mean normalized pointwise mutual information of the pairs of its first
- * TM_TOP_TERMS: from -1 (never together) to 1 (only together), and 0 if there is no pair.
- * `matrix` has the topics' columns.
+ * Cuts each topic's ranking to TM_TOP_TERMS: its first few, and then those that rank high and
+ * also turn up beside the ones chosen. The order stays. `matrix` has the topics' columns.
+ *
+ * A coherence is the mean normalized pointwise mutual information of the pairs of those terms:
+ * from -1 (never together) to 1 (only together), and 0 if there is no pair.
  */
-TmStatus tm_coherence(TmScope *scope, const TmTopics *topics, const TmRanking *rankings,
-                      const TmCsr *matrix, double *coherences);
+TmStatus tm_choose_top_terms(TmScope *scope, const TmTopics *topics, const TmCsr *matrix,
+                             TmRanking *rankings, double *coherences);
 
 #endif

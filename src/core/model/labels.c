@@ -5,6 +5,8 @@
 
 #define LABEL_PARTS 3
 #define SHORTEST_ROOT 4
+#define SHORTEST_INFLECTED_ROOT 5
+#define LONGEST_ENDING 3
 
 typedef struct Label {
     TmScope *scope;
@@ -29,11 +31,27 @@ static TmString label_text(const Label *label)
     return (TmString){label->text.items, label->text.count};
 }
 
-/* As "israel" and "israeli", which a stemmer keeps apart and a label needs only once. */
-static bool share_a_root(TmString a, TmString b)
+static size_t characters_in(const TmVocabulary *vocabulary, const char *bytes, size_t length)
 {
-    size_t shorter = TM_MIN(a.length, b.length);
-    return shorter >= SHORTEST_ROOT && memcmp(a.bytes, b.bytes, shorter) == 0;
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += !vocabulary->is_utf8 || (bytes[i] & 0xC0) != 0x80;
+    return count;
+}
+
+/* As "israel" and "israeli", which a stemmer keeps apart and a label needs only once. */
+static bool share_a_root(const TmVocabulary *vocabulary, TmString a, TmString b)
+{
+    size_t shorter = TM_MIN(a.length, b.length), common = 0;
+    while (common < shorter && a.bytes[common] == b.bytes[common])
+        common++;
+    if (common == shorter)
+        return characters_in(vocabulary, a.bytes, common) >= SHORTEST_ROOT;
+    while (common > 0 && characters_in(vocabulary, a.bytes + common, 1) == 0)
+        common--;
+    return characters_in(vocabulary, a.bytes, common) >= SHORTEST_INFLECTED_ROOT &&
+           characters_in(vocabulary, a.bytes + common, a.length - common) <= LONGEST_ENDING &&
+           characters_in(vocabulary, b.bytes + common, b.length - common) <= LONGEST_ENDING;
 }
 
 static void mark_said(const TmVocabulary *vocabulary, const TmRanking *ranking, int32_t place,
@@ -42,7 +60,8 @@ static void mark_said(const TmVocabulary *vocabulary, const TmRanking *ranking, 
     TmString spelling = tm_term_spelling(vocabulary, ranking->terms[place]);
     said[place] = true;
     for (int32_t i = 0; i < ranking->count; i++)
-        said[i] |= share_a_root(spelling, tm_term_spelling(vocabulary, ranking->terms[i]));
+        said[i] |=
+            share_a_root(vocabulary, spelling, tm_term_spelling(vocabulary, ranking->terms[i]));
 }
 
 /* The term, in a phrase if it forms one with another of the top terms. */
@@ -51,7 +70,7 @@ static TmString say(const TmVocabulary *vocabulary, const TmRanking *ranking, in
 {
     int32_t term = ranking->terms[place];
     mark_said(vocabulary, ranking, place, said);
-    for (int32_t other = place + 1; other < TM_MIN(ranking->count, TM_TOP_TERMS); other++) {
+    for (int32_t other = place + 1; other < ranking->count; other++) {
         if (said[other])
             continue;
         /* Stronger phrases have lower numbers, and -1 is the highest when unsigned. */

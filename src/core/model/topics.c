@@ -88,6 +88,52 @@ static TmStatus restrict_rows(TmScope *scope, const TmTopics *topics, const TmRo
     return TM_OK;
 }
 
+static TmStatus median_length(TmScope *scope, const TmCsr *matrix, double *median)
+{
+    TM_SCRATCH(scratch, scope);
+    uint64_t *lengths;
+    TM_TRY(TM_NEW(scratch, lengths, matrix->rows));
+    for (int32_t row = 0; row < matrix->rows; row++)
+        lengths[row] = (uint64_t)tm_csr_row(matrix, row).length;
+    TM_TRY(tm_sort(scratch, lengths, NULL, (size_t)matrix->rows));
+    *median = (double)TM_MAX(lengths[matrix->rows / 2], 1);
+    return TM_OK;
+}
+
+/*
+ * Gives less say in the fit to short documents, whose few words are weak evidence, and to those
+ * that resemble very many others, which would have their one theme split into several topics.
+ */
+static TmStatus weigh_rows(TmScope *scope, TmCsr *matrix)
+{
+    TM_SCRATCH(scratch, scope);
+    double *totals, median, total_crowding = 0;
+    if (tm_csr_cells(matrix) == 0)
+        return TM_OK;
+    TM_TRY(median_length(scratch, matrix, &median));
+    TM_TRY(TM_NEW_ZEROED(scratch, totals, matrix->columns));
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        TM_TRY(tm_check_stop(scope));
+        for (int64_t cell = matrix->starts[row]; cell < matrix->starts[row + 1]; cell++)
+            totals[matrix->indices[cell]] += matrix->values[cell];
+    }
+    for (int32_t column = 0; column < matrix->columns; column++)
+        total_crowding += totals[column] * totals[column];
+
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        TM_TRY(tm_check_stop(scope));
+        int64_t start = matrix->starts[row], end = matrix->starts[row + 1];
+        double crowding = 0; /* the sum of its cosines with all rows */
+        for (int64_t cell = start; cell < end; cell++)
+            crowding += matrix->values[cell] * totals[matrix->indices[cell]];
+        float weight = (float)sqrt(fmin((double)(end - start) / median, 1) /
+                                   fmax(crowding * matrix->rows / total_crowding, 1));
+        for (int64_t cell = start; cell < end; cell++)
+            matrix->values[cell] *= weight;
+    }
+    return TM_OK;
+}
+
 TmStatus tm_topics_prepare(TmScope *scope, TmRow *rows, int32_t count, int32_t term_limit,
                            TmTopics *topics, TmCsr *matrix)
 {
@@ -99,7 +145,8 @@ TmStatus tm_topics_prepare(TmScope *scope, TmRow *rows, int32_t count, int32_t t
     TM_TRY(TM_NEW(scope, topics->terms, term_limit));
     prune(doc_counts, count, term_limit, topics);
     TM_TRY(tm_topics_index(scope, topics));
-    return restrict_rows(scope, topics, rows, count, matrix, NULL);
+    TM_TRY(restrict_rows(scope, topics, rows, count, matrix, NULL));
+    return weigh_rows(scope, matrix);
 }
 
 static TmStatus column_lengths(TmScope *scope, const float *matrix, int32_t rows, int32_t columns,

@@ -3,10 +3,12 @@
 #include "core/matrix/weights.h"
 
 TmStatus tm_vocabulary_init(TmScope *scope, TmWeightingScheme scheme, int64_t counted_docs,
-                            TmVocabulary *vocabulary)
+                            bool is_utf8, TmVocabulary *vocabulary)
 {
-    *vocabulary =
-        (TmVocabulary){.scope = scope, .scheme = scheme, .counted_docs = TM_MAX(counted_docs, 1)};
+    *vocabulary = (TmVocabulary){.scope = scope,
+                                 .scheme = scheme,
+                                 .is_utf8 = is_utf8,
+                                 .counted_docs = TM_MAX(counted_docs, 1)};
     TM_TRY(tm_string_set_init(scope, &vocabulary->terms));
     TM_TRY(tm_string_list_init(scope, &vocabulary->spellings));
     TM_TRY(tm_string_set_init(scope, &vocabulary->phrases));

@@ -15,6 +15,7 @@ typedef enum TmWeightingScheme {
 typedef struct TmVocabulary {
     TmScope *scope;
     TmWeightingScheme scheme;
+    bool is_utf8;         /* else each byte is taken for a character */
     int64_t counted_docs; /* the documents that doc_counts are out of */
     TmStringSet terms;
     TmStringList spellings;
@@ -25,7 +26,7 @@ typedef struct TmVocabulary {
 } TmVocabulary;
 
 TmStatus tm_vocabulary_init(TmScope *scope, TmWeightingScheme scheme, int64_t counted_docs,
-                            TmVocabulary *vocabulary);
+                            bool is_utf8, TmVocabulary *vocabulary);
 
 static inline int32_t tm_described_terms(const TmVocabulary *vocabulary)
 {

@@ -94,8 +94,7 @@ Datum textmine_topics_of(PG_FUNCTION_ARGS)
     TmTopics topics;
     int32 *ids;
     Reader *reader;
-    require_ok(scope, tm_vocabulary_init(scope, model.manifest.weighting,
-                                         model.manifest.counted_docs, &vocabulary));
+    start_vocabulary(&model, scope, &vocabulary);
     TmCsr counts = count_terms(fcinfo, &model, &vocabulary, &reader);
     load_topic_list(&model, scope, &topics, &ids);
     load_columns_of(&model, &vocabulary, &topics);

@@ -13,10 +13,16 @@ void require_intact(const Model *model, TmScope *scope, TmStatus status)
     require_ok(scope, status);
 }
 
+void start_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary)
+{
+    require_ok(scope,
+               tm_vocabulary_init(scope, model->manifest.weighting, model->manifest.counted_docs,
+                                  !database_needs_conversion(), vocabulary));
+}
+
 void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary)
 {
-    require_ok(scope, tm_vocabulary_init(scope, model->manifest.weighting,
-                                         model->manifest.counted_docs, vocabulary));
+    start_vocabulary(model, scope, vocabulary);
     Rows *rows = open_rows(model,
                            "SELECT first_term_id, terms, spellings, doc_counts FROM model._terms "
                            "ORDER BY first_term_id",

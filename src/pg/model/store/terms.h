@@ -6,6 +6,8 @@
 #include "pg/model/access/values.h"
 #include "pg/model/model.h"
 
+/* Without any terms. */
+void start_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary);
 void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary);
 void load_phrases(const Model *model, TmVocabulary *vocabulary);
 

@@ -149,6 +149,7 @@ static void assign_ids(Model *model, TmScope *scope, State *state)
 
 typedef struct Descriptions {
     TmRanking *rankings;
+    TmRanking *top_terms;
     double *coherences;
     TmStringSet labels;
 } Descriptions;
@@ -157,19 +158,20 @@ static TmStatus describe_topics(TmScope *scope, const State *state, const TmCsr 
                                 Descriptions *descriptions)
 {
     const TmTopics *topics = &state->topics;
-    TmRanking *by_lift;
     TM_TRY(TM_NEW(scope, descriptions->rankings, topics->count));
     TM_TRY(TM_NEW(scope, descriptions->coherences, topics->count));
-    TM_TRY(TM_NEW(scope, by_lift, topics->count));
+    TM_TRY(TM_NEW(scope, descriptions->top_terms, topics->count));
     for (int32 topic = 0; topic < topics->count; topic++) {
         TM_TRY(tm_check_stop(scope));
         tm_rank_topic_terms(&state->vocabulary, topics, topic, &descriptions->rankings[topic]);
-        by_lift[topic] = descriptions->rankings[topic];
-        tm_rank_by_lift(&state->vocabulary, topics, &by_lift[topic]);
+        descriptions->top_terms[topic] = descriptions->rankings[topic];
+        tm_rank_by_lift(&state->vocabulary, topics, &descriptions->top_terms[topic]);
     }
-    TM_TRY(tm_coherence(scope, topics, descriptions->rankings, fitted, descriptions->coherences));
+    TM_TRY(tm_choose_top_terms(scope, topics, fitted, descriptions->top_terms,
+                               descriptions->coherences));
     TM_TRY(tm_string_set_init(scope, &descriptions->labels));
-    return tm_label_topics(&state->vocabulary, by_lift, topics->count, &descriptions->labels);
+    return tm_label_topics(&state->vocabulary, descriptions->top_terms, topics->count,
+                           &descriptions->labels);
 }
 
 static void store_topics(const Model *model, TmScope *scope, const State *state,
@@ -185,7 +187,9 @@ static void store_topics(const Model *model, TmScope *scope, const State *state,
         const TmRanking *ranking = &descriptions.rankings[topic];
         ADD_ROW(batch, int32_value(state->topic_ids[topic]), int32_value(topic + 1),
                 text_value(tm_string_at(tm_string_set_strings(&descriptions.labels), topic)),
-                float8_value(descriptions.coherences[topic]), spellings_value(vocabulary, ranking),
+                float8_value(descriptions.coherences[topic]),
+                spellings_value(vocabulary, &descriptions.top_terms[topic]),
+                spellings_value(vocabulary, ranking),
                 float4s_value(ranking->scores, ranking->count),
                 float4s_value(topics->gram + (size_t)topic * topics->count, topics->count));
     }

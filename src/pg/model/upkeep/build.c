@@ -105,8 +105,7 @@ static void make_vocabulary(Build *build)
     require_ok(scope, count_documents(build, &counted, &doc_counts));
 
     manifest->counted_docs = counted;
-    require_ok(scope,
-               tm_vocabulary_init(build->state->scope, manifest->weighting, counted, vocabulary));
+    start_vocabulary(build->model, build->state->scope, vocabulary);
     for (int32 i = 0; i < terms->count; i++) {
         CHECK_FOR_INTERRUPTS();
         require_ok(scope,

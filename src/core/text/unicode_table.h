@@ -40,6 +40,7 @@ static inline const char *tm_script_name(int script)
 }
 
 /* A character's class, or for a letter TM_CLASS_LETTER plus its script. */
+/* NOLINTNEXTLINE(readability-function-size) */
 TM_SHARED int tm_unicode_entry(uint32_t code)
 {
     static const uint8_t page_index[] = {

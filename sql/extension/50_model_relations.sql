@@ -181,14 +181,16 @@ BEGIN
     JOIN _topics t USING (weight_index);
 
     -- Gaps of over a year get no zeros, so that one stray date does not add centuries of them.
+    -- The planner expects 1,000 rows of a bare series, and would spend seconds on compiling.
     CREATE VIEW topic_trends AS
     WITH totals AS (
         SELECT day, sum(doc_count)::bigint AS total_docs, lead(day) OVER (ORDER BY day) - day AS gap
         FROM _topic_days WHERE isfinite(day) AND doc_count > 0 GROUP BY day),
     days AS (
-        SELECT day + step AS day, CASE step WHEN 0 THEN total_docs ELSE 0 END AS total_docs
-        FROM (SELECT *, generate_series(0, CASE WHEN gap <= 366 THEN gap - 1 ELSE 0 END) AS step
-              FROM totals) steps)
+        SELECT day, total_docs FROM totals
+        UNION ALL
+        SELECT day + unnest(ARRAY(SELECT generate_series(1, gap - 1))), 0
+        FROM totals WHERE gap BETWEEN 2 AND 366)
     SELECT day, topic_id, t.label, coalesce(c.doc_count, 0) AS doc_count, days.total_docs
     FROM days
     CROSS JOIN _named_topics t

@@ -13,7 +13,7 @@ REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = $(REGRESS_DATABASE)
 ISOLATION := $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
 ISOLATION_OPTS = --inputdir=test/isolation $(REGRESS_DATABASE)
-EXTRA_CLEAN = $(OBJS:.o=.d) $(filter-out build/venv,$(wildcard build/*))
+EXTRA_CLEAN = $(OBJS:.o=.d) $(filter-out build/venv%,$(wildcard build/*))
 
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -std=gnu11 -pthread -MMD -MP -ffp-contract=off -fno-math-errno \
@@ -43,5 +43,6 @@ build/libtextmine.a: $(PORTABLE_OBJS)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) crs $@ $^
 
-include $(patsubst %,make/%.mk,configuration cuda service test-programs fuzzers packages tasks)
+include $(patsubst %,make/%.mk,configuration cuda service test-programs fuzzers packages tasks \
+	dashboard)
 -include $(OBJS:.o=.d)

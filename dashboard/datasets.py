@@ -94,8 +94,9 @@ def clusters(model: Model, name: str, order: str) -> Dataset:
         name,
         {"cluster": TEXT, "topic": TEXT, "documents": INTEGER}
         | {"first_seen": TIME, "last_seen": TIME, "place": INTEGER},
-        f"""SELECT cluster, topic, doc_count AS documents, first_seen AT TIME ZONE 'UTC' AS first_seen,
-       last_seen AT TIME ZONE 'UTC' AS last_seen, row_number() OVER (ORDER BY {order}) AS place
+        f"""SELECT cluster, topic, doc_count AS documents,
+       first_seen AT TIME ZONE 'UTC' AS first_seen, last_seen AT TIME ZONE 'UTC' AS last_seen,
+       row_number() OVER (ORDER BY {order}) AS place
 FROM (SELECT c.*, d.label AS topic,
              row_number() OVER (PARTITION BY d.label ORDER BY {order}) AS place_in_topic
       FROM (SELECT cluster_id, label AS cluster, center_id, doc_count, first_seen, last_seen,

@@ -34,6 +34,7 @@ all install installcheck:
 endif
 
 $(PORTABLE_OBJS): override CFLAGS += -O3 -fno-semantic-interposition
+src/core/topic/kernels.o: override CFLAGS += -ffp-contract=fast
 
 $(INSTALL_SQL): $(sort $(wildcard sql/extension/[0-9]*.sql))
 	@mkdir -p $(@D)

@@ -23,12 +23,14 @@
 
 /*
  * The loader picks a clone, at a time when ThreadSanitizer cannot run yet. Clang 14's clones
- * cannot be called from another file.
+ * cannot be called from another file. TM_FUSING is for loops whose rounding may vary by processor.
  */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) &&                  \
     !defined(__clang__)
 #define TM_VECTORIZED __attribute__((target_clones("avx2", "default")))
+#define TM_FUSING __attribute__((target_clones("fma", "default")))
 #else
+#define TM_FUSING
 #define TM_VECTORIZED
 #endif
 

@@ -119,9 +119,14 @@ INLINED void gather_rows(const TmCsr *left, int32_t first, const float *right, i
     }
 }
 
-TM_VECTORIZED void tm_sparse_product(const TmCsr *left, int32_t first, const float *right,
-                                     TmBlock product)
+TM_FUSING void tm_sparse_product(const TmCsr *left, int32_t first, const float *right,
+                                 TmBlock product)
 {
+    /* So little is done for each cell that multiplying by a variable width shows. */
+    if (product.width == TM_LANES) {
+        gather_rows(left, first, right, 1, (TmBlock){product.values, product.rows, TM_LANES});
+        return;
+    }
     for (int32_t column = 0; column < product.width; column += GATHER_VECTORS * TM_LANES) {
         TmBlock strip = {product.values + column, product.rows, product.width};
         int32_t remaining = (product.width - column) / TM_LANES;
@@ -174,8 +179,8 @@ INLINED void multiply_strip(TmView left, const float *right, size_t width, int v
     }
 }
 
-TM_VECTORIZED void tm_dense_product(TmView left, const float *right, int32_t first_column,
-                                    TmBlock product)
+TM_FUSING void tm_dense_product(TmView left, const float *right, int32_t first_column,
+                                TmBlock product)
 {
     size_t width = (size_t)product.width;
     for (int32_t depth = 0; depth < left.columns; depth += TILE_DEPTH) {
@@ -296,8 +301,8 @@ INLINED void sweep_tile(Lanes *weights, const Lanes *products, const float *gram
     }
 }
 
-TM_VECTORIZED void tm_hals_sweep(TmBlock factor, const float *gram, float relaxation,
-                                 float *products, float *room)
+TM_FUSING void tm_hals_sweep(TmBlock factor, const float *gram, float relaxation, float *products,
+                             float *room)
 {
     size_t width = (size_t)factor.width, tile = TM_SWEEP_ROWS * width;
     size_t count = factor.rows * width;

@@ -1,6 +1,6 @@
 /*
- * The CPU's inner loops for topics. Widths are multiples of TM_LANES. Every instruction set does
- * the same operations in the same order, so results do not depend on which one is chosen.
+ * The CPU's inner loops for topics. Widths are multiples of TM_LANES. Where the processor can, sums
+ * of products are fused. That changes no precise result: two floats' product is exact in a double.
  * `room` is scratch memory: TM_LANES rows for a Gram matrix, a block or two tiles for a solver.
  */
 #ifndef TM_TOPIC_KERNELS_H

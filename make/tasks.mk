@@ -24,7 +24,7 @@ python-environment: $(if $(filter build/venv/%,$(TEST_PYTHON)),build/venv/requir
 
 test: python-environment
 	@scripts/install-packages test
-	+$(build_quietly) all build/unit-tests build/conformance
+	+$(build_quietly) all build/unit-tests build/conformance build/timer
 	@TEST_PYTHON=$(TEST_PYTHON) scripts/run-tests $(SUITES)
 
 # csr_matrix is parsed inside the server, so its inputs are mutated from Python.

@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse
 from sklearn.preprocessing import normalize
 
-from bench import measures, peer
+from bench import kernels, measures, peer, timer
 from bench.generator import generate
 
 
@@ -73,3 +73,20 @@ def test_the_generator_grows_a_corpus_like_real_text():
     rare = sum(count <= 2 for count in before.values())
     assert len(after) == len(before) + 4 * rare
     assert all(0.5 < after[word] / (5 * count) < 2 for word, count in before.items() if count > 4)
+
+
+@pytest.mark.skipif(not timer.PROGRAM.exists(), reason="needs `make build/timer`")
+def test_the_timer_does_the_work_that_it_times():
+    matrix = scipy.sparse.csr_matrix([[3.0, 0], [0, 4]])
+    with timer.start(1 << 20, 1) as running:
+        with running.texts(kernels.repeated([b"one two one.", b"3 four"], 180_000)) as data:
+            for batch_bytes in 0, 100:
+                order = timer.Order("tokenize", "cpu", batch_bytes=batch_bytes)
+                assert running.run(data, order).figure == 50_000
+            assert running.run(data, timer.Order("count", "cpu")).figure == 30_000
+        for form in matrix, matrix.toarray():
+            with running.matrix(form) as data:
+                order = timer.Order("factorize", "cpu", topics=1)
+                assert running.run(data, order).figure == pytest.approx(3)
+                with pytest.raises(timer.TimerError, match="topics"):
+                    running.run(data, order._replace(topics=0))

@@ -381,9 +381,9 @@ TEST(factorize_refuses_bad_requests)
     static const float bad_values[] = {-1, NAN, INFINITY};
     for (size_t i = 0; i < TM_LENGTH(bad_values); i++) {
         check_refused(scope, v, (Options){2, .tolerance = bad_values[i]}, "tolerance");
-        Options options = with_start(scope, form(0, 2, 5), v);
-        options.h.values[3] = bad_values[i];
-        check_refused(scope, v, options, "start's H");
+        Dense w = random_matrix(scope, 5, 2, 1, 19), h = random_matrix(scope, 6, 2, 1, 20);
+        h.values[3] = bad_values[i];
+        check_refused(scope, v, (Options){2, .w = w, .h = h}, "start's H");
         Dense bad = scaled_matrix(scope, v, 1);
         bad.values[29] = bad_values[i];
         check_refused(scope, bad, form(0, 2, 5), "matrix");

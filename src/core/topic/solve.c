@@ -82,7 +82,7 @@ static TmStatus iterate(const TmFactorizeRequest *request, TmPanel *w, TmPanel *
     TmAlgebra *algebra = w->algebra;
     double tolerance = request->tolerance;
     while (*iterations < request->max_iterations) {
-        TmMovement movement;
+        TmMovement movement = {0};
         TmRule rule = rule_for(request->solver, *iterations);
         TM_TRY(algebra->update(algebra, rule, h, w, NULL));
         TM_TRY(algebra->update(algebra, rule, w, h, tolerance > 0 ? &movement : NULL));

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from matrices import scalar
+from psycopg import sql
+
 from servers import Connection
 
 PATIENCE_SECONDS = 120
@@ -19,7 +20,8 @@ def insert_rows(db: Connection, rows: Iterable[tuple[Any, ...]], table: str = "d
 def await_worker(db: Connection, model: str = "m") -> None:
     """Watches the queue itself, since reading textmine.models would wake the worker."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while scalar(db, f"SELECT EXISTS (SELECT FROM {model}._queue)"):
+    query = sql.SQL("SELECT FROM {}._queue LIMIT 1").format(sql.Identifier(model))
+    while db.execute(query).fetchall():
         assert time.monotonic() < deadline, db.execute("TABLE textmine.models").fetchall()
         time.sleep(0.01)
 

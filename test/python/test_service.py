@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 from psycopg import errors
 
+from watching import SERVICE_SOCKET, processes, services, sockets_and_buffers, wait_until
+
 pytestmark = pytest.mark.skipif(
     "PGDATA" not in os.environ, reason="needs the throw-away server of scripts/with-server"
 )
 
 HAS_GPU = Path(__file__).resolve().parents[2] / "scripts" / "has-gpu"
-SOCKET = "pgsql_tmp.textmine.socket"
 SMALL = "SELECT (csr_shape(csr_agg(1, 'one two two'))).cells"
 LARGE = """SELECT (csr_shape(csr_agg(i, repeat('one two three ', 1000)))).cells
            FROM generate_series(1, 200) i"""
@@ -39,38 +40,13 @@ def value(connection, query):
     return connection.execute(query).fetchone()[0]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return result
-
-
 def data_folder(connection):
     return Path(value(connection, "SHOW data_directory"))
 
 
-def processes(folder, title):
-    """The live processes that work in a data directory and have `title` in their command."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            command = (process / "cmdline").read_bytes()
-            if title in command and (process / "cwd").readlink() == folder:
-                found.append(int(process.name))
-        except OSError:
-            continue
-    return found
-
-
-def services(folder):
-    return processes(folder, b"pg_textmine_service\0")
-
-
 def is_gone(folder):
     workers = processes(folder, b"pg_textmine GPU service")
-    return not (services(folder) or workers or (folder / SOCKET).exists())
+    return not (services(folder) or workers or (folder / SERVICE_SOCKET).exists())
 
 
 def cpu_ticks(pid):
@@ -80,12 +56,6 @@ def cpu_ticks(pid):
 
 def threads(pid):
     return len(list(Path(f"/proc/{pid}/task").iterdir()))
-
-
-def sockets_and_buffers(pid):
-    files = [str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()]
-    mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
-    return [name for name in files + mappings if "socket:" in name or "memfd:pg_textmine" in name]
 
 
 def requests(connection, device):
@@ -177,7 +147,7 @@ def test_requests_are_counted_where_they_ran(db, folder):
     assert (requests(db, "cpu"), requests(db, "gpu")) == (on_cpu + 1, served + 1)
     assert value(db, LARGE) == 600
     assert requests(db, "gpu") > served + 1
-    assert (folder / SOCKET).stat().st_mode & 0o777 == 0o600
+    assert (folder / SERVICE_SOCKET).stat().st_mode & 0o777 == 0o600
 
 
 def test_auto_starts_the_service_only_for_work_that_is_worth_it(db, folder):

@@ -1,0 +1,46 @@
+"""Waiting for a server, and looking at its processes from outside."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+SERVICE_SOCKET = "pgsql_tmp.textmine.socket"
+
+
+def wait_until(condition: Callable[[], Result]) -> Result:
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return result
+
+
+def processes(folder: Path, title: bytes) -> list[int]:
+    """The live processes that work in a data directory and have `title` in their command."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            command = (process / "cmdline").read_bytes()
+            if title in command and (process / "cwd").readlink() == folder:
+                found.append(int(process.name))
+        except OSError:
+            continue
+    return found
+
+
+def services(folder: Path) -> list[int]:
+    return processes(folder, b"pg_textmine_service\0")
+
+
+def sockets_and_buffers(pid: int) -> list[str]:
+    files = [str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return [name for name in files + mappings if "socket:" in name or "memfd:pg_textmine" in name]
+
+
+def memory_kb(pid: int, field: str) -> int:
+    """A line of /proc/PID/status, such as VmHWM for the most memory that was ever resident."""
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0])

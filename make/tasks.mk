@@ -1,6 +1,6 @@
 # Commands that set a machine up and then run something beside a throw-away server.
 # Each builds in a second make, since the first may have started before PGXS was installed.
-.PHONY: test fuzz test-packages lint demo bench bench-live bench-quality bench-kernels
+.PHONY: test fuzz test-packages lint demo bench bench-live bench-scale bench-quality bench-kernels
 .PHONY: python-environment
 
 export PG_CONFIG
@@ -10,7 +10,7 @@ build_quietly = @echo Building && $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j
 
 # Only the tests compile CUDA that this machine cannot run.
 FOUND_NVCC := $(NVCC)
-demo bench bench-live bench-quality bench-kernels: export NVCC = \
+demo bench bench-live bench-scale bench-quality bench-kernels: export NVCC = \
 	$(shell scripts/has-gpu && echo $(FOUND_NVCC))
 
 build/venv/requirements.txt: test/requirements.txt
@@ -52,8 +52,9 @@ demo:
 
 bench: BENCHMARK = stages
 bench-live: BENCHMARK = live
+bench-scale: BENCHMARK = scale
 bench-quality: BENCHMARK = quality
-bench bench-live bench-quality: python-environment
+bench bench-live bench-scale bench-quality: python-environment
 	@scripts/install-packages test
 	+$(build_quietly) all
 	@PYTHONPATH=test scripts/with-server $(TEST_PYTHON) -m bench.$(BENCHMARK) $(ARGS) $${CSV:+"$$CSV"}

@@ -46,7 +46,7 @@ def ending_of(copy: int) -> str:
     return "q" + "".join(ascii_lowercase[int(digit)] for digit in str(copy))
 
 
-def generate(texts: list[str], size: int, seed: int) -> Iterator[str]:
+def generate(texts: list[str], size: int, seed: int, part: slice = slice(None)) -> Iterator[str]:
     """`size` documents, the copies mixed at random, so that any part of them is like the whole."""
     random = np.random.default_rng(seed)
     pieces, documents = split_into_pieces(texts)
@@ -58,7 +58,7 @@ def generate(texts: list[str], size: int, seed: int) -> Iterator[str]:
 
     copies = -(-size // len(texts))
     swaps = [swap_neighbors(ranked, len(pieces), random) for _ in range(copies)]
-    for number in random.permutation(copies * len(texts))[:size]:
+    for number in random.permutation(copies * len(texts))[:size][part]:
         copy, original = divmod(int(number), len(texts))
         text = "".join(spellings[swaps[copy][documents[original]]].tolist())
         yield text.replace(ENDING, ending_of(copy))

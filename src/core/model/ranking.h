@@ -7,7 +7,7 @@
 #include "core/model/vocabulary.h"
 
 #define TM_TOP_TERMS 10
-#define TM_MAX_RANKED_TERMS 30
+#define TM_MAX_RANKED_TERMS 50
 
 /* By falling score. No two have the same spelling. */
 typedef struct TmRanking {

@@ -1,13 +1,18 @@
 #include "core/base/scope.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/base/arena.h"
+
+#define MIN_BYTES_IN_HUGE_PAGES ((size_t)4 << 20)
 
 typedef struct Link {
     struct Link *previous;
@@ -229,8 +234,18 @@ static void *enlist(TmScope *scope, Block *block, size_t bytes, bool in_arena)
     return block + 1;
 }
 
+/* Rounds outward, since realloc has to copy a mapping that is advised in part. */
+void tm_prefer_huge_pages(void *memory, size_t bytes)
+{
+    if (bytes < MIN_BYTES_IN_HUGE_PAGES)
+        return;
+    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+    madvise((char *)memory - lead, lead + bytes, MADV_HUGEPAGE);
+}
+
 static void hand_out(TmScope *scope, Block *block, size_t bytes, void *pointer)
 {
+    tm_prefer_huge_pages(block, malloc_usable_size(block));
     void *contents = enlist(scope, block, bytes, false);
     memcpy(pointer, &contents, sizeof contents);
 }

@@ -53,6 +53,8 @@ TmStatus tm_resize(TmScope *scope, void *pointer, size_t count, size_t size);
 /* Resizes geometrically, to at least `needed` elements. */
 TmStatus tm_grow(TmScope *scope, void *pointer, size_t *capacity, size_t needed, size_t size);
 void tm_free(void *block);
+/* Saves page faults and TLB misses in a large array. A scope does this for its own blocks. */
+void tm_prefer_huge_pages(void *memory, size_t bytes);
 
 #define TM_ELEMENT_SIZE(array) sizeof(__typeof__(*(array)))
 #define TM_NEW(scope, array, count)                                                                \

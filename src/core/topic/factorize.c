@@ -5,7 +5,6 @@
 #include "core/topic/factorize.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "core/base/team.h"
 #include "core/topic/gram.h"
@@ -17,7 +16,6 @@
 #define BLOCK_WORK (1 << 22)
 #define THREAD_WORK (1 << 19)
 #define CACHE_LINE 64
-#define HUGE_PAGE ((size_t)2 << 20)
 
 /* V or its transpose. */
 typedef struct Side {
@@ -138,16 +136,10 @@ static TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, doub
     return prepare_work(cpu, width, (cells + ((size_t)rows + columns) * width) * width);
 }
 
-/* Products read a panel's rows in no order, so its pages had better be few. */
 static TmStatus allocate(TmAlgebra *algebra, TmPanel *panel)
 {
-    size_t count = tm_panel_size(panel), bytes = count * sizeof(float);
-    TM_TRY(new_aligned(((Cpu *)algebra)->scope, count, &panel->allocation, &panel->values));
-    size_t lead = -(uintptr_t)panel->values % HUGE_PAGE;
-    if (bytes >= lead + HUGE_PAGE)
-        madvise((char *)panel->values + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE,
-                MADV_HUGEPAGE);
-    return TM_OK;
+    return new_aligned(((Cpu *)algebra)->scope, tm_panel_size(panel), &panel->allocation,
+                       &panel->values);
 }
 
 static void release(TmPanel *panel)

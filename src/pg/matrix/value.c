@@ -76,6 +76,7 @@ Datum assemble_csr_matrix(const TmBuilder *builder, TmRepeats repeats)
     require_ok(scratch, tm_assembly_plan(scratch, builder, repeats, &assembly, &shape));
     require_value_size(value_size(shape), "stored form");
     Header *header = write_header(palloc(value_size(shape)), shape);
+    tm_prefer_huge_pages(header, value_size(shape));
     TmMatrix matrix = arrays_of(header);
     require_ok(scratch, tm_assembly_write(assembly, &matrix));
     tm_scope_destroy(scratch);

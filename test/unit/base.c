@@ -81,8 +81,34 @@ TEST(string_set_numbers_and_orders_its_strings)
                                 tm_string_at(strings, order[i])) < 0);
 }
 
+TEST(many_strings_get_the_numbers_of_adding_them_in_turn)
+{
+    tm_scope_configure(scope, &(TmScopeOptions){.threads = 3});
+    TmStringSet together, in_turn;
+    CHECK_OK(tm_string_set_init(scope, &together));
+    CHECK_OK(tm_string_set_init(scope, &in_turn));
+    for (int round = 1; round <= 3; round++) {
+        TmStringList list;
+        int32_t *numbers;
+        CHECK_OK(tm_string_list_init(scope, &list));
+        for (int i = 0; i < 30000; i++) {
+            char text[32];
+            int value = i * round % (25000 * round);
+            int length = snprintf(text, sizeof text, "%*d", value % 23, value);
+            CHECK_OK(tm_string_list_append(&list, (TmString){text, (size_t)length}));
+        }
+        CHECK_OK(TM_NEW(scope, numbers, list.strings.count));
+        CHECK_OK(tm_string_set_add_all(&together, &list.strings, numbers));
+        for (int32_t i = 0, number; i < list.strings.count; i++) {
+            CHECK_OK(tm_string_set_add(&in_turn, tm_string_at(&list.strings, i), &number));
+            CHECK_EQUAL(numbers[i], number);
+        }
+    }
+}
+
 TEST(strings_with_long_ties_copies_and_zero_bytes_are_ordered)
 {
+    tm_scope_configure(scope, &(TmScopeOptions){.threads = 2});
     TmStringList list;
     CHECK_OK(tm_string_list_init(scope, &list));
     for (size_t i = 0; i < 20000; i++) {

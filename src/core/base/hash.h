@@ -12,19 +12,24 @@ static inline uint64_t tm_hash_word(uint64_t hash, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* The last reads overlap, since a loop over the last bytes would be mispredicted. */
 static inline uint64_t tm_hash_bytes(const void *bytes, size_t length)
 {
     const unsigned char *next = (const unsigned char *)bytes;
     uint64_t hash = tm_hash_word(0, length);
-    uint64_t word;
-    for (; length >= sizeof word; next += sizeof word, length -= sizeof word) {
+    uint32_t halves[2];
+    if (length < sizeof *halves)
+        return length == 0
+                   ? hash
+                   : tm_hash_word(hash, next[0] | next[length / 2] << 8 | next[length - 1] << 16);
+    const unsigned char *last = next + length - sizeof *halves;
+    for (uint64_t word; length > sizeof word; next += sizeof word, length -= sizeof word) {
         memcpy(&word, next, sizeof word);
         hash = tm_hash_word(hash, word);
     }
-    word = 0;
-    for (size_t i = 0; i < length; i++)
-        word = word << 8 | next[i];
-    return tm_hash_word(hash, word);
+    memcpy(&halves[0], TM_MIN(next, last), sizeof *halves);
+    memcpy(&halves[1], last, sizeof *halves);
+    return tm_hash_word(hash, (uint64_t)halves[0] << 32 | halves[1]);
 }
 
 #endif

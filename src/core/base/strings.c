@@ -1,14 +1,15 @@
 #include "core/base/strings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/hash.h"
 #include "core/base/sort.h"
+#include "core/base/team.h"
 
-#define PREFIX_BYTES sizeof(uint64_t)
-/* qsort cannot be stopped, so it only gets what it sorts at once. */
-#define MAX_COMPARED_STRINGS 256
+#define KEY_BYTES sizeof(uint64_t)
+/* Sorting by so many bytes leaves ties enough to share among threads. */
+#define SPLITTING_BYTES 3
+#define STRINGS_PER_THREAD 8192
 
 int tm_string_compare(TmString a, TmString b)
 {
@@ -17,74 +18,84 @@ int tm_string_compare(TmString a, TmString b)
     return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
-static uint64_t bytes_from(TmString string, size_t depth)
+static uint64_t bytes_from(TmString string, size_t depth, size_t width)
 {
-    uint64_t prefix = 0;
-    for (size_t i = depth; i < depth + PREFIX_BYTES; i++)
-        prefix = prefix << 8 | (i < string.length ? (unsigned char)string.bytes[i] : 0U);
-    return prefix;
-}
-
-static int compare_numbered(const void *a, const void *b, void *strings)
-{
-    return tm_string_compare(tm_string_at(strings, *(const int32_t *)a),
-                             tm_string_at(strings, *(const int32_t *)b));
+    uint64_t key = 0;
+    for (size_t i = depth; i < depth + width; i++) {
+        bool is_inside = i < string.length;
+        key = key << 8 | *(const unsigned char *)(is_inside ? string.bytes + i : "");
+    }
+    return key;
 }
 
 /* A stretch of the order whose strings agree in their first `depth` bytes. */
 typedef struct Tie {
     int32_t *order;
+    uint64_t *keys; /* room for as many */
     size_t count;
     size_t depth;
 } Tie;
 
 typedef TM_LIST(Tie) Ties;
 
+typedef struct Ordering {
+    TmScope *scope;
+    const TmStrings *strings;
+    Ties tasks;
+    Ties *stacks; /* one for each thread */
+} Ordering;
+
 /* Sorts by the next bytes, or by length once no string has any, and lists the ties that remain. */
-static TmStatus break_tie(TmScope *scope, const TmStrings *strings, Tie tie, uint64_t *keys,
-                          Ties *ties)
+static inline TmStatus break_tie(const Ordering *ordering, Tie tie, size_t width, Ties *ties)
 {
     bool have_ended = true;
     for (size_t i = 0; i < tie.count; i++) {
-        TmString string = tm_string_at(strings, tie.order[i]);
-        keys[i] = bytes_from(string, tie.depth);
+        TmString string = tm_string_at(ordering->strings, tie.order[i]);
+        tie.keys[i] = bytes_from(string, tie.depth, width);
         have_ended &= string.length <= tie.depth;
     }
     for (size_t i = 0; have_ended && i < tie.count; i++)
-        keys[i] = tm_string_at(strings, tie.order[i]).length;
-    TM_TRY(tm_sort(scope, keys, tie.order, tie.count));
+        tie.keys[i] = tm_string_at(ordering->strings, tie.order[i]).length;
+    TM_TRY(tm_sort(ordering->scope, tie.keys, tie.order, tie.count));
 
     for (size_t first = 0, end; !have_ended && first < tie.count; first = end) {
-        for (end = first + 1; end < tie.count && keys[end] == keys[first];)
+        for (end = first + 1; end < tie.count && tie.keys[end] == tie.keys[first];)
             end++;
-        Tie remaining = {tie.order + first, end - first, tie.depth + PREFIX_BYTES};
+        Tie remaining = {tie.order + first, tie.keys + first, end - first, tie.depth + width};
         if (remaining.count > 1)
-            TM_TRY(TM_APPEND(scope, *ties, remaining));
+            TM_TRY(TM_APPEND(ordering->scope, *ties, remaining));
     }
+    return TM_OK;
+}
+
+static TmStatus settle_tie(void *work, int64_t task, int member)
+{
+    const Ordering *ordering = work;
+    Ties ties = ordering->stacks[member];
+    TM_TRY(TM_APPEND(ordering->scope, ties, ordering->tasks.items[task]));
+    while (ties.count > 0) {
+        Tie tie = ties.items[--ties.count];
+        TM_TRY(tm_check_stop(ordering->scope));
+        TM_TRY(break_tie(ordering, tie, KEY_BYTES, &ties));
+    }
+    ordering->stacks[member] = ties;
     return TM_OK;
 }
 
 TmStatus tm_strings_order(TmScope *scope, const TmStrings *strings, int32_t **order)
 {
     TM_SCRATCH(scratch, scope);
-    uint64_t *keys;
-    int32_t *numbers;
-    Ties ties = {0};
-    TM_TRY(TM_NEW(scratch, keys, strings->count));
-    TM_TRY(TM_NEW(scope, numbers, strings->count));
+    Ordering ordering = {scratch, strings};
+    Tie all = {.count = (size_t)strings->count};
+    TM_TRY(TM_NEW_ZEROED(scratch, ordering.stacks, tm_scope_threads(scope)));
+    TM_TRY(TM_NEW(scratch, all.keys, all.count));
+    TM_TRY(TM_NEW(scope, all.order, all.count));
     for (int32_t i = 0; i < strings->count; i++)
-        numbers[i] = i;
-    TM_TRY(TM_APPEND(scratch, ties, (Tie){numbers, (size_t)strings->count, 0}));
-    while (ties.count > 0) {
-        Tie tie = ties.items[--ties.count];
-        TM_TRY(tm_check_stop(scope));
-        if (tie.count > MAX_COMPARED_STRINGS)
-            TM_TRY(break_tie(scratch, strings, tie, keys, &ties));
-        else
-            qsort_r(tie.order, tie.count, sizeof *numbers, compare_numbered, (void *)strings);
-    }
-    *order = numbers;
-    return TM_OK;
+        all.order[i] = i;
+    TM_TRY(break_tie(&ordering, all, SPLITTING_BYTES, &ordering.tasks));
+    *order = all.order;
+    TM_TEAM(team, scratch, strings->count / STRINGS_PER_THREAD);
+    return tm_team_run(team, (int64_t)ordering.tasks.count, settle_tie, &ordering);
 }
 
 TmStatus tm_string_list_init(TmScope *scope, TmStringList *list)
@@ -120,13 +131,40 @@ static int32_t number_in(uint64_t slot)
     return (int32_t)(slot & ~HASH_HALF) - 1;
 }
 
-static uint64_t *slot_for(const TmStringSet *set, TmString string, uint64_t hash)
+/* The first slot from *place on that is free or has this hash. */
+static inline uint64_t *next_candidate(const TmStringSet *set, uint64_t hash, size_t *place)
 {
-    for (size_t i = hash >> 32;; i++) {
-        uint64_t *slot = &set->slots[i & (set->slot_count - 1)];
-        if (*slot == 0 ||
-            ((*slot & HASH_HALF) == (hash & HASH_HALF) &&
-             tm_string_compare(tm_string_at(&set->list.strings, number_in(*slot)), string) == 0))
+    for (;;) {
+        uint64_t *slot = &set->slots[(*place)++ & (set->slot_count - 1)];
+        if (*slot == 0 || (*slot & HASH_HALF) == (hash & HASH_HALF))
+            return slot;
+    }
+}
+
+/* memcmp reads ahead, and so waits for cache lines that a short string does not reach. */
+static inline bool are_equal(TmString a, TmString b)
+{
+    const size_t step = sizeof(uint32_t);
+    if (a.length != b.length)
+        return false;
+    if (a.length < step || a.length > 4 * step)
+        return a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0;
+    uint32_t difference = 0;
+    for (size_t i = 0; i < 4; i++) {
+        uint32_t of_a, of_b;
+        size_t place = TM_MIN(i * step, a.length - step);
+        memcpy(&of_a, a.bytes + place, step);
+        memcpy(&of_b, b.bytes + place, step);
+        difference |= of_a ^ of_b;
+    }
+    return difference == 0;
+}
+
+static inline uint64_t *slot_for(const TmStringSet *set, TmString string, uint64_t hash)
+{
+    for (size_t place = hash >> 32;;) {
+        uint64_t *slot = next_candidate(set, hash, &place);
+        if (*slot == 0 || are_equal(tm_string_at(&set->list.strings, number_in(*slot)), string))
             return slot;
     }
 }
@@ -175,12 +213,22 @@ TmStatus tm_string_set_add(TmStringSet *set, TmString string, int32_t *number)
     return add_hashed(set, string, tm_hash_bytes(string.bytes, string.length), number);
 }
 
-#define GROUP_STRINGS 32
+#define GROUP_STRINGS 128
+#define STRINGS_PER_TASK 2048
+#define NOT_FOUND (-1)
 
-static const uint64_t *first_slot(const TmStringSet *set, uint64_t hash)
-{
-    return &set->slots[hash >> 32 & (set->slot_count - 1)];
-}
+/* Strings on their way into a set, and their numbers there. */
+typedef struct Lookups {
+    const TmStringSet *set;
+    const TmStrings *strings;
+    int32_t *numbers;
+} Lookups;
+
+typedef struct Group {
+    int32_t count;
+    int32_t places[GROUP_STRINGS];
+    uint64_t hashes[GROUP_STRINGS];
+} Group;
 
 /* A lookup waits for memory three times. A group waits for each of the three together. */
 static void prefetch_group(const TmStringSet *set, const uint64_t *hashes, int32_t count)
@@ -188,30 +236,66 @@ static void prefetch_group(const TmStringSet *set, const uint64_t *hashes, int32
     const TmStrings *known = &set->list.strings;
     int32_t numbers[GROUP_STRINGS];
     for (int32_t i = 0; i < count; i++)
-        __builtin_prefetch(first_slot(set, hashes[i]));
+        __builtin_prefetch(&set->slots[hashes[i] >> 32 & (set->slot_count - 1)]);
     for (int32_t i = 0; i < count; i++) {
-        uint64_t slot = *first_slot(set, hashes[i]);
-        numbers[i] = (slot & HASH_HALF) == (hashes[i] & HASH_HALF) ? number_in(slot) + 1 : 0;
+        size_t place = hashes[i] >> 32;
+        numbers[i] = TM_MAX(number_in(*next_candidate(set, hashes[i], &place)), 0);
         __builtin_prefetch(&known->starts[numbers[i]]);
     }
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 0; i < count && known->count > 0; i++) {
         __builtin_prefetch(known->bytes + known->starts[numbers[i]]);
+        __builtin_prefetch(known->bytes + known->starts[numbers[i] + 1]);
+    }
+}
+
+/* Takes strings without a number from *next on, and returns whether there were any. */
+static bool next_group(const Lookups *lookups, int32_t *next, int32_t end, Group *group)
+{
+    int32_t count = 0, place = *next;
+    for (; place < end && count < GROUP_STRINGS; place++) {
+        group->places[count] = place;
+        count += lookups->numbers[place] == NOT_FOUND;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        TmString string = tm_string_at(lookups->strings, group->places[i]);
+        group->hashes[i] = tm_hash_bytes(string.bytes, string.length);
+    }
+    prefetch_group(lookups->set, group->hashes, count);
+    *next = place;
+    group->count = count;
+    return count > 0;
+}
+
+static TmStatus find_some(void *work, int64_t task, int member)
+{
+    const Lookups *lookups = work;
+    int32_t end = (int32_t)TM_MIN((task + 1) * STRINGS_PER_TASK, lookups->strings->count);
+    Group group;
+    for (int32_t next = (int32_t)task * STRINGS_PER_TASK; next_group(lookups, &next, end, &group);)
+        for (int32_t i = 0; i < group.count; i++)
+            lookups->numbers[group.places[i]] = number_in(*slot_for(
+                lookups->set, tm_string_at(lookups->strings, group.places[i]), group.hashes[i]));
+    return TM_OK;
 }
 
 TmStatus tm_string_set_add_all(TmStringSet *set, const TmStrings *strings, int32_t *numbers)
 {
-    for (int32_t first = 0, count; first < strings->count; first += count) {
-        TM_TRY(tm_check_stop(set->list.scope));
-        count = TM_MIN(strings->count - first, GROUP_STRINGS);
-        uint64_t hashes[GROUP_STRINGS];
-        for (int32_t i = 0; i < count; i++) {
-            TmString string = tm_string_at(strings, first + i);
-            hashes[i] = tm_hash_bytes(string.bytes, string.length);
-        }
-        prefetch_group(set, hashes, count);
-        for (int32_t i = 0; i < count; i++)
-            TM_TRY(
-                add_hashed(set, tm_string_at(strings, first + i), hashes[i], &numbers[first + i]));
+    TmScope *scope = set->list.scope;
+    Lookups lookups = {set, strings, numbers};
+    for (int32_t i = 0; i < strings->count; i++)
+        numbers[i] = NOT_FOUND;
+    /* Threads find those that are there, and the rest are added in turn. */
+    int32_t threads = TM_MIN(strings->count, set->list.strings.count) / STRINGS_PER_THREAD;
+    if (TM_MIN(threads, tm_scope_threads(scope)) > 1) {
+        TM_TEAM(team, scope, threads);
+        TM_TRY(tm_team_run(team, (strings->count - 1) / STRINGS_PER_TASK + 1, find_some, &lookups));
+    }
+    Group group;
+    for (int32_t next = 0; next_group(&lookups, &next, strings->count, &group);) {
+        TM_TRY(tm_check_stop(scope));
+        for (int32_t i = 0; i < group.count; i++)
+            TM_TRY(add_hashed(set, tm_string_at(strings, group.places[i]), group.hashes[i],
+                              &numbers[group.places[i]]));
     }
     return TM_OK;
 }

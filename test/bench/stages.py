@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from bench import markdown, peer, server
+from bench.generator import generate
 from bench.markdown import duration, figure
 
-STAGES = ["tokenize", "count", "tfidf", "nmf", "update", "pairs", "dclustr", "model"]
+STAGES = ["tokenize", "count", "stems", "tfidf", "nmf", "update", "pairs", "dclustr", "model"]
 
 
 class Timing(NamedTuple):
@@ -93,14 +95,23 @@ class Stages:
         }
         return Comparison("`gpu_tokenize`", rows_of("gpu_tokenize(body) FROM docs"), peers)
 
+    def counting(self, title: str, language: str, counter: CountVectorizer) -> Comparison:
+        query = "SELECT (csr_shape(csr_agg(id, body, %s::text))).cells FROM docs"
+        peers = {
+            "`CountVectorizer`": partial(
+                timed, partial(counter.fit_transform, self.texts), "{.nnz:,} cells"
+            ),
+            # LIKE has to fetch and decompress each text, and this pattern reads no further.
+            "only reading the column": self.sql("SELECT count(*) FROM docs WHERE body LIKE '_%'"),
+        }
+        return Comparison(title, self.sql(query, language, outcome="{[0]:,} cells"), peers)
+
     def count(self) -> Comparison:
-        query = (
-            "SELECT (s).cells FROM (SELECT csr_shape(csr_agg(id, body, %s::text)) s FROM docs) t"
-        )
+        return self.counting("`csr_agg`", "simple", CountVectorizer())
+
+    def stems(self) -> Comparison:
         counter = CountVectorizer(stop_words=peer.stop_words(self.db, self.language))
-        theirs = partial(timed, partial(counter.fit_transform, self.texts), "{.nnz:,} cells")
-        ours = self.sql(query, self.language, outcome="{[0]:,} cells")
-        return Comparison("`csr_agg`", ours, {"`CountVectorizer`": theirs})
+        return self.counting(f"`csr_agg`, {self.language}", self.language, counter)
 
     def tfidf(self) -> Comparison:
         theirs = partial(timed, partial(TfidfTransformer().fit_transform, self.counts))
@@ -198,7 +209,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--devices", help="cpu, gpu or auto, with commas; by default those available")
     add("--repeats", type=int, default=3, help="the best run counts")
     add("--peer-repeats", type=int, help="by default as --repeats; 0 leaves the peers out")
-    add("--workers", type=int, default=0, help="parallel workers of a query")
+    add("--workers", default="0", help="parallel workers of a query; several with commas")
+    add("--megabytes", type=float, help="grows the corpus to about this size")
     add("--topics", type=int, default=20)
     add("--threshold", type=float, default=0.3)
     arguments = parser.parse_args()
@@ -209,29 +221,44 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def megabytes_in(texts: list[str]) -> float:
+    return sum(len(text.encode()) for text in texts) / 1e6
+
+
 def main() -> None:
     arguments = parse_arguments()
     texts = server.read_texts(arguments.csv)
+    if arguments.megabytes:
+        size = ceil(len(texts) * arguments.megabytes / megabytes_in(texts))
+        texts = list(generate(texts, size, seed=0))
     db = server.connect()
     server.load_texts(db, "docs", texts)
-    db.execute(f"ALTER TABLE docs SET (parallel_workers = {arguments.workers})")
-    db.execute(f"SET max_parallel_workers_per_gather = {arguments.workers}")
     devices = server.chosen_devices(db, arguments.devices)
+    setups = {
+        device + (f", workers: {workers}" if workers else ""): (device, workers)
+        for workers in map(int, arguments.workers.split(","))
+        for device in devices
+    }
+
+    def set_up(device: str, workers: int) -> None:
+        db.execute("SELECT set_config('textmine.device', %s, false)", [device])
+        db.execute(f"ALTER TABLE docs SET (parallel_workers = {workers})")
+        db.execute(f"SET max_parallel_workers_per_gather = {workers}")
 
     markdown.print_hardware(db)
     markdown.print_peer_versions()
-    megabytes = sum(len(text.encode()) for text in texts) / 1e6
-    print(f"{len(texts):,} documents, {figure(megabytes)} MB, {arguments.language};", end=" ")
-    print(f"{arguments.workers} parallel workers; best of {arguments.repeats}.")
-    markdown.print_header("Stage", *devices, "Peer", "Its time", *(f"Peer / {d}" for d in devices))
+    print(f"{len(texts):,} documents, {figure(megabytes_in(texts))} MB,", end=" ")
+    print(f"{arguments.language}; best of {arguments.repeats}.")
+    markdown.print_header("Stage", *setups, "Peer", "Its time", *(f"Peer / {s}" for s in setups))
 
     stages = Stages(db, texts, arguments.language, arguments.topics, arguments.threshold)
     for stage in dict.fromkeys(arguments.stages.split(",")):
         title, run, peers = getattr(stages, stage)()
         ours = []
-        for device in devices:
-            db.execute("SELECT set_config('textmine.device', %s, false)", [device])
+        for setup in setups.values():
+            set_up(*setup)
             ours.append(best_of(arguments.repeats, run))
+        set_up(devices[0], workers=0)
         repeats = arguments.peer_repeats
         theirs = {name: best_of(repeats, run) for name, run in peers.items() if repeats > 0}
         for row in table_rows(title, ours, theirs):

@@ -127,10 +127,21 @@ def test_threads_and_batches_change_nothing(db):
     assert scalar(db, "SELECT csr_agg(id, body) = (TABLE given) FROM docs")
 
 
+def test_a_group_that_comes_after_several_batches_has_its_own_terms(db):
+    db.execute(SERIAL + "SET enable_sort = off; SET textmine.memory_limit = '16MB'")
+    db.execute("""CREATE TABLE docs AS SELECT n AS id, n > 3000 AND n % 2 = 0 AS is_late,
+        format('Shared shared w%s%s', n, repeat(' ', 500)) AS body
+        FROM generate_series(1, 5000) AS n""")
+    query = """SELECT csr_agg(id, body) = csr_agg(id, ARRAY['shared', 'shared', 'w' || id])
+        FROM docs GROUP BY is_late"""
+    assert "HashAggregate" in str(db.execute("EXPLAIN " + query).fetchall())
+    assert db.execute(query).fetchall() == [(True,), (True,)]
+
+
 def test_rows_of_every_length_and_spread_are_put_in_order(db):
     seeded = random.Random(7)
     cells = {}
-    for doc_id, length in enumerate([20000, 1, 2, 33, 500, 8192, 8193]):
+    for doc_id, length in enumerate([20000, 1, 2, 15, 16, 500, 4096, 4097]):
         for crowded, columns in enumerate([seeded.sample(range(20000), length), range(length)]):
             for column in seeded.sample(columns, length):
                 cells[2 * doc_id + crowded, f"a long prefix {column:05}"] = column + doc_id + 1

@@ -2,8 +2,8 @@
  * Runs are sorted by id, which groups them into documents. One pass over the documents counts
  * their distinct terms, which fixes where every row goes; a second writes the rows.
  *
- * A row is sorted by column and value, so that repeats are added from the smallest up and their
- * sum does not depend on the order in which they came.
+ * Repeats are added from the smallest up, so that their sum does not depend on the order in which
+ * they came.
  */
 #include "core/matrix/assembly.h"
 
@@ -13,17 +13,15 @@
 
 #include "core/base/sort.h"
 #include "core/base/team.h"
+#include "core/matrix/cell_keys.h"
 
 #define DOCUMENTS_PER_TASK 128
 #define CELLS_PER_THREAD 200000
-#define BUCKETS_PER_KEY 2
-#define MAX_BUCKETS 8192
-#define MAX_KEYS_IN_BUCKET 32
 
 /* What one thread works in. */
 typedef struct Workspace {
     int32_t *last_documents; /* for each term, the last document that had it, plus one */
-    TM_LIST(uint64_t) keys;  /* of one row's cells: a column above the bits of a value */
+    TM_LIST(uint64_t) keys;  /* of one row's cells */
 } Workspace;
 
 struct TmAssembly {
@@ -121,7 +119,9 @@ static TmStatus group_runs(TmAssembly *assembly)
 /* Leaves the length of the document's row in starts[document + 1]. */
 static TmStatus measure_row(const TmAssembly *assembly, Workspace *space, int32_t document)
 {
-    if (assembly->repeats == TM_KEEP_REPEATS) {
+    bool is_one_run = assembly->first_runs[document + 1] == assembly->first_runs[document] + 1;
+    if (assembly->repeats == TM_KEEP_REPEATS ||
+        (is_one_run && !assembly->builder->runs_may_repeat_terms)) {
         assembly->starts[document + 1] = (int64_t)gathered_cells(assembly, document);
         return TM_OK;
     }
@@ -177,95 +177,52 @@ static TmStatus write_terms(TmAssembly *assembly, const TmStrings *sorted)
     return TM_OK;
 }
 
-/* Positive floats are in the order of their bits. */
-typedef union Value {
-    float real;
-    uint32_t bits;
-} Value;
-
-/* Returns whether the keys are in order already, as those from another matrix are. */
-static bool make_keys(const TmAssembly *assembly, int32_t document, uint64_t *keys)
+static void make_keys(const TmAssembly *assembly, int32_t document, uint64_t *keys)
 {
-    uint64_t last = 0;
-    bool rising = true;
     for (int32_t i = assembly->first_runs[document]; i < assembly->first_runs[document + 1]; i++) {
         Cells cells = cells_of_run(assembly, i);
-        for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++) {
-            uint64_t key =
-                (uint64_t)assembly->columns[cell->term] << 32 | (Value){cell->value}.bits;
-            rising &= last <= key;
-            *keys++ = last = key;
-        }
+        for (const TmCell *cell = cells.items; cell < cells.items + cells.count; cell++)
+            *keys++ = tm_cell_key(assembly->columns[cell->term], cell->value);
     }
-    return rising;
 }
 
-/*
- * A text's columns are spread about evenly, so dealing its keys into buckets all but sorts them.
- * Returns false, and leaves the keys to a general sort, if they crowd into one bucket.
- */
-static bool sort_spread_keys(const uint64_t *keys, size_t count, size_t columns, uint64_t *sorted)
-{
-    size_t buckets = TM_MIN(count * BUCKETS_PER_KEY, MAX_BUCKETS);
-    uint64_t scale = (buckets << 32) / columns;
-    uint32_t places[MAX_BUCKETS];
-    memset(places, 0, buckets * sizeof *places);
-    for (size_t i = 0; i < count; i++)
-        if (++places[(keys[i] >> 32) * scale >> 32] > MAX_KEYS_IN_BUCKET)
-            return false;
-    for (uint32_t bucket = 0, total = 0; bucket < buckets; bucket++) {
-        total += places[bucket];
-        places[bucket] = total;
-    }
-    for (size_t i = 0; i < count; i++)
-        sorted[--places[(keys[i] >> 32) * scale >> 32]] = keys[i];
-    for (size_t i = 1; i < count; i++) {
-        uint64_t key = sorted[i];
-        size_t place = i;
-        for (; place > 0 && sorted[place - 1] > key; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = key;
-    }
-    return true;
-}
-
-static TmStatus write_cells(const TmAssembly *assembly, int32_t document, const uint64_t *key,
+/* Leaves one key for each column. */
+static TmStatus add_repeats(const TmAssembly *assembly, int32_t document, uint64_t *keys,
                             size_t count)
 {
-    const TmCsr *cells = &assembly->matrix->cells;
-    const uint64_t *end = key + count;
-    for (int64_t cell = assembly->starts[document]; key < end; cell++) {
-        uint64_t column = *key >> 32;
+    for (size_t next = 0, kept = 0; next < count;) {
+        int32_t column = tm_key_column(keys[next]);
         double sum = 0;
-        do
-            sum += (Value){.bits = (uint32_t)*key++}.real;
-        while (assembly->repeats == TM_ADD_REPEATS && key < end && *key >> 32 == column);
+        while (next < count && tm_key_column(keys[next]) == column)
+            sum += tm_key_value(keys[next++]);
         if (sum > FLT_MAX)
             return tm_fail(assembly->scope, TM_BAD_INPUT,
                            "The values of a term in document %" PRId64
                            " add up to %g, which does not fit a real.",
                            doc_id_of(assembly, document), sum);
-        cells->indices[cell] = (int32_t)column;
-        cells->values[cell] = (float)sum;
+        keys[kept++] = tm_cell_key(column, (float)sum);
     }
     return TM_OK;
 }
 
 static TmStatus write_row(const TmAssembly *assembly, Workspace *space, int32_t document)
 {
-    assembly->matrix->doc_ids[document] = doc_id_of(assembly, document);
+    const TmCsr *cells = &assembly->matrix->cells;
+    int64_t start = assembly->starts[document];
     size_t count = gathered_cells(assembly, document);
-    if (count == 0)
-        return TM_OK;
-    bool is_short = count <= MAX_BUCKETS;
-    TM_TRY(TM_RESERVE(assembly->scope, space->keys, is_short ? 2 * count : count));
+    size_t length = (size_t)(assembly->starts[document + 1] - start);
+    TM_TRY(TM_RESERVE(assembly->scope, space->keys, count));
     uint64_t *keys = space->keys.items;
-    if (make_keys(assembly, document, keys))
-        return write_cells(assembly, document, keys, count);
-    if (is_short && sort_spread_keys(keys, count, term_count(assembly), keys + count))
-        return write_cells(assembly, document, keys + count, count);
-    TM_TRY(tm_sort(assembly->scope, keys, NULL, count));
-    return write_cells(assembly, document, keys, count);
+    make_keys(assembly, document, keys);
+    if (length == count) {
+        TM_TRY(tm_sort_by_column(assembly->scope, keys, count, cells->columns));
+    } else {
+        TM_TRY(tm_sort(assembly->scope, keys, NULL, count));
+        TM_TRY(add_repeats(assembly, document, keys, count));
+    }
+    tm_unpack_keys(keys, length, cells->indices + start, cells->values + start);
+    assembly->matrix->doc_ids[document] = doc_id_of(assembly, document);
+    return TM_OK;
 }
 
 TmStatus tm_assembly_write(TmAssembly *assembly, const TmMatrix *matrix)

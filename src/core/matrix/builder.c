@@ -19,6 +19,8 @@ TmStatus tm_builder_extend(TmBuilder *builder, int64_t doc_id, size_t count, TmC
             return tm_fail(builder->scope, TM_TOO_LARGE, "A matrix is made of at most %d rows.",
                            INT32_MAX);
         TM_TRY(TM_APPEND(builder->scope, builder->runs, (TmRun){.doc_id = doc_id}));
+    } else {
+        builder->runs_may_repeat_terms = true;
     }
     builder->cells.count += count;
     builder->runs.items[builder->runs.count - 1].end = builder->cells.count;
@@ -56,6 +58,7 @@ TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix)
     int32_t *numbers;
     TM_TRY(TM_NEW(scratch, numbers, matrix->terms.count));
     TM_TRY(tm_string_set_add_all(&builder->terms, &matrix->terms, numbers));
+    builder->runs_may_repeat_terms = true;
 
     TM_TRY(TM_RESERVE(builder->scope, builder->cells,
                       builder->cells.count + (size_t)tm_csr_cells(&matrix->cells)));

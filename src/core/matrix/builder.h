@@ -22,11 +22,15 @@ typedef struct TmBuilder {
     TmStringSet terms;
     TM_LIST(TmRun) runs;
     TM_LIST(TmCell) cells;
+    bool runs_may_repeat_terms;
 } TmBuilder;
 
 TmStatus tm_builder_init(TmScope *scope, TmBuilder *builder);
 
-/* Gives a document `count` more cells, or none. The caller fills them in before the next call. */
+/*
+ * Gives a document `count` more cells, or none. The caller fills them in before the next call, and
+ * sets runs_may_repeat_terms unless their terms are distinct.
+ */
 TmStatus tm_builder_extend(TmBuilder *builder, int64_t doc_id, size_t count, TmCell **cells);
 /* Counts each string as one occurrence of a term. */
 TmStatus tm_builder_add_terms(TmBuilder *builder, int64_t doc_id, const TmString *terms,

@@ -1,8 +1,10 @@
 #include "core/matrix/csr.h"
 
-#include <string.h>
+#include "core/base/team.h"
+#include "core/matrix/cell_keys.h"
 
-#include "core/base/sort.h"
+#define ROWS_PER_TASK 128
+#define CELLS_PER_THREAD 200000
 
 TmStatus tm_csr_allocate(TmScope *scope, int32_t rows, int32_t columns, int64_t cells,
                          TmCsr *matrix)
@@ -59,37 +61,53 @@ TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed
     return TM_OK;
 }
 
+typedef struct Sorting {
+    TmScope *scope;
+    const TmCsr *matrix;
+} Sorting;
+
+static TmStatus sort_some_rows(void *work, int64_t task, int member)
+{
+    const Sorting *sorting = work;
+    const TmCsr *matrix = sorting->matrix;
+    TM_SCRATCH(scratch, sorting->scope);
+    TM_LIST(uint64_t) keys = {0};
+    int64_t end = TM_MIN((task + 1) * ROWS_PER_TASK, matrix->rows);
+    for (int64_t row = task * ROWS_PER_TASK; row < end; row++) {
+        int64_t start = matrix->starts[row];
+        size_t count = (size_t)(matrix->starts[row + 1] - start);
+        TM_TRY(tm_check_stop(scratch));
+        TM_TRY(TM_RESERVE(scratch, keys, count));
+        for (size_t i = 0; i < count; i++)
+            keys.items[i] = tm_cell_key(matrix->indices[start + i], matrix->values[start + i]);
+        TM_TRY(tm_sort_by_column(scratch, keys.items, count, matrix->columns));
+        tm_unpack_keys(keys.items, count, matrix->indices + start, matrix->values + start);
+    }
+    return TM_OK;
+}
+
+TmStatus tm_csr_sort_rows(TmScope *scope, TmCsr *matrix)
+{
+    Sorting sorting = {scope, matrix};
+    TM_TEAM(team, scope, tm_csr_cells(matrix) / CELLS_PER_THREAD);
+    return tm_team_run(team, ((int64_t)matrix->rows + ROWS_PER_TASK - 1) / ROWS_PER_TASK,
+                       sort_some_rows, &sorting);
+}
+
 TmStatus tm_csr_renumber(TmScope *scope, TmCsr *matrix, const int32_t *new_columns,
                          int32_t column_count)
 {
-    TM_SCRATCH(scratch, scope);
-    uint64_t *columns;
-    int32_t *value_bits;
-    TM_TRY(TM_NEW(scratch, columns, matrix->columns));
-    TM_TRY(TM_NEW(scratch, value_bits, matrix->columns));
-
-    int64_t cell = 0;
+    int64_t cell = 0, kept = 0;
     for (int32_t row = 0; row < matrix->rows; row++) {
         TM_TRY(tm_check_stop(scope));
-        size_t kept = 0;
-        bool rising = true;
-        for (; cell < matrix->starts[row + 1]; cell++) {
+        for (int64_t end = matrix->starts[row + 1]; cell < end; cell++) {
             int32_t column = new_columns[matrix->indices[cell]];
-            if (column < 0)
-                continue;
-            rising = rising && (kept == 0 || columns[kept - 1] < (uint64_t)column);
-            columns[kept] = (uint64_t)column;
-            memcpy(&value_bits[kept++], &matrix->values[cell], sizeof(float));
+            matrix->indices[kept] = column;
+            matrix->values[kept] = matrix->values[cell];
+            kept += column >= 0;
         }
-        if (!rising)
-            TM_TRY(tm_sort(scratch, columns, value_bits, kept));
-
-        int64_t start = matrix->starts[row];
-        for (size_t i = 0; i < kept; i++)
-            matrix->indices[start + (int64_t)i] = (int32_t)columns[i];
-        memcpy(matrix->values + start, value_bits, kept * sizeof(float));
-        matrix->starts[row + 1] = start + (int64_t)kept;
+        matrix->starts[row + 1] = kept;
     }
     matrix->columns = column_count;
-    return TM_OK;
+    return tm_csr_sort_rows(scope, matrix);
 }

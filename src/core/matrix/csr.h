@@ -41,6 +41,8 @@ void tm_csr_free(TmCsr *matrix);
 TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed);
 /* How many rows have each column. */
 TmStatus tm_csr_column_counts(TmScope *scope, const TmCsr *matrix, int32_t **counts);
+/* Makes a proper matrix of one whose rows have distinct columns in any order. */
+TmStatus tm_csr_sort_rows(TmScope *scope, TmCsr *matrix);
 /* Moves each column to new_columns[column] in place, and drops those that go to -1. */
 TmStatus tm_csr_renumber(TmScope *scope, TmCsr *matrix, const int32_t *new_columns,
                          int32_t column_count);

@@ -30,12 +30,13 @@ struct TextQueue {
     TM_LIST(LastUse) last_uses;
     TM_LIST(Group *) groups; /* by their numbers, which start at 1; NULL once one has left */
     size_t bytes;
+    size_t batch_bytes;
 };
 
 TextQueue *text_queue_create(MemoryContext context, TmScope *scope)
 {
     TextQueue *queue = MemoryContextAlloc(context, sizeof *queue);
-    *queue = (TextQueue){.context = context, .scope = scope};
+    *queue = (TextQueue){.context = context, .scope = scope, .batch_bytes = text_batch_bytes()};
     require_ok(scope, tm_string_set_init(scope, &queue->language_names));
     require_ok(scope, tm_string_set_init(scope, &queue->terms));
     return queue;
@@ -50,10 +51,34 @@ static Language *language_named(TextQueue *queue, TmString name)
         ReadingRules *rules = palloc0(sizeof *rules);
         rules->languages = list_make1(qualified_language(pnstrdup(name.bytes, name.length)));
         Language language = {.reader = reader_create(queue->scope, rules, &queue->terms)};
+        reader_forgo_spellings(language.reader);
         require_ok(queue->scope, TM_APPEND(queue->scope, queue->languages, language));
         MemoryContextSwitchTo(caller);
     }
     return &queue->languages.items[number];
+}
+
+/* As long as there is only one group, its builder borrows the queue's terms. */
+static bool lends_terms(const TextQueue *queue)
+{
+    return queue->groups.count == 1;
+}
+
+static TmStatus renumber_terms(TextQueue *queue, Group *group, TmCell *cells, int32 count)
+{
+    const TmStrings *terms = tm_string_set_strings(&queue->terms);
+    while (queue->last_uses.count < (size_t)terms->count)
+        TM_TRY(TM_APPEND(queue->scope, queue->last_uses, (LastUse){0}));
+    for (TmCell *cell = cells; cell < cells + count; cell++) {
+        LastUse *use = &queue->last_uses.items[cell->term];
+        if (unlikely(use->group != group->number)) {
+            TM_TRY(tm_string_set_add(&group->builder.terms, tm_string_at(terms, cell->term),
+                                     &use->term));
+            use->group = group->number;
+        }
+        cell->term = use->term;
+    }
+    return TM_OK;
 }
 
 static TmStatus deliver_row(TextQueue *queue, QueuedText text, TmRow row)
@@ -61,32 +86,25 @@ static TmStatus deliver_row(TextQueue *queue, QueuedText text, TmRow row)
     Group *group = queue->groups.items[text.group - 1];
     if (group == NULL)
         return TM_OK;
-    TmBuilder *builder = &group->builder;
     TmCell *cells;
-    TM_TRY(tm_builder_extend(builder, text.doc_id, (size_t)row.length, &cells));
-    for (int32 i = 0; i < row.length; i++) {
-        LastUse *use = &queue->last_uses.items[row.indices[i]];
-        if (unlikely(use->group != text.group)) {
-            TmString term = tm_string_at(tm_string_set_strings(&queue->terms), row.indices[i]);
-            TM_TRY(tm_string_set_add(&builder->terms, term, &use->term));
-            use->group = text.group;
-        }
-        cells[i] = (TmCell){use->term, row.values[i]};
-    }
+    TM_TRY(tm_builder_extend(&group->builder, text.doc_id, (size_t)row.length, &cells));
+    for (int32 i = 0; i < row.length; i++)
+        cells[i] = (TmCell){row.indices[i], row.values[i]};
+    if (lends_terms(queue))
+        group->builder.terms = queue->terms;
+    else
+        TM_TRY(renumber_terms(queue, group, cells, row.length));
     group->queued_texts--;
     return tm_check_stop(queue->scope);
 }
 
 static void deliver_language(TextQueue *queue, Language *language)
 {
-    TmScope *scope = queue->scope;
-    TmCsr counts = reader_take_counts(language->reader);
-    while (queue->last_uses.count < (size_t)tm_string_set_strings(&queue->terms)->count)
-        require_ok(scope, TM_APPEND(scope, queue->last_uses, (LastUse){0}));
+    TmCsr counts = reader_lend_counts(language->reader);
     for (int32 row = 0; row < counts.rows; row++)
-        require_ok(scope, deliver_row(queue, language->texts.items[row], tm_csr_row(&counts, row)));
+        require_ok(queue->scope,
+                   deliver_row(queue, language->texts.items[row], tm_csr_row(&counts, row)));
     language->texts.count = 0;
-    tm_csr_free(&counts);
 }
 
 static void deliver(TextQueue *queue)
@@ -97,8 +115,20 @@ static void deliver(TextQueue *queue)
     queue->bytes = 0;
 }
 
+static TmStatus copy_terms(const TextQueue *queue, TmBuilder *builder)
+{
+    TM_SCRATCH(scratch, queue->scope);
+    const TmStrings *terms = tm_string_set_strings(&queue->terms);
+    int32 *same_numbers;
+    TM_TRY(TM_NEW(scratch, same_numbers, terms->count));
+    TM_TRY(tm_string_set_init(builder->scope, &builder->terms));
+    return tm_string_set_add_all(&builder->terms, terms, same_numbers);
+}
+
 static void admit(TextQueue *queue, Group *group)
 {
+    if (lends_terms(queue) && queue->groups.items[0] != NULL)
+        require_ok(queue->scope, copy_terms(queue, &queue->groups.items[0]->builder));
     if (queue->groups.count == PG_UINT32_MAX)
         raise_status(queue->scope,
                      tm_fail(queue->scope, TM_TOO_LARGE, "A query has over 4 billion groups."));
@@ -112,7 +142,7 @@ void text_queue_add(TextQueue *queue, Group *group, int64 doc_id, TmString body,
     if (group->queue == NULL)
         admit(queue, group);
     size_t bytes = body.length + sizeof(QueuedText);
-    if (queue->bytes + bytes > text_batch_bytes())
+    if (queue->bytes + bytes > queue->batch_bytes)
         deliver(queue);
 
     Language *target = language_named(queue, language);

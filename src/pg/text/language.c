@@ -56,12 +56,10 @@ static HeapTuple catalog_row(int cache, Oid object)
     return row;
 }
 
-/* A thesaurus reads phrases, and here every word stands alone. */
-static bool is_thesaurus(HeapTuple dictionary)
+static Oid lexize_function(HeapTuple dictionary)
 {
     Oid template = ((Form_pg_ts_dict)GETSTRUCT(dictionary))->dicttemplate;
-    HeapTuple row = catalog_row(TSTEMPLATEOID, template);
-    return ((Form_pg_ts_template)GETSTRUCT(row))->tmpllexize == F_THESAURUS_LEXIZE;
+    return ((Form_pg_ts_template)GETSTRUCT(catalog_row(TSTEMPLATEOID, template)))->tmpllexize;
 }
 
 /* A dictionary's options tell which language it is for, whatever the configuration is called. */
@@ -84,6 +82,12 @@ static void learn_from_options(Language *language, HeapTuple dictionary)
     }
 }
 
+static bool only_lowers_case(HeapTuple dictionary)
+{
+    return lexize_function(dictionary) == F_DSIMPLE_LEXIZE &&
+           heap_attisnull(dictionary, Anum_pg_ts_dict_dictinitoption, NULL);
+}
+
 static void find_dictionaries(Language *language, WordType type)
 {
     /* The default parser's asciiword, word and numword. */
@@ -94,8 +98,11 @@ static void find_dictionaries(Language *language, WordType type)
     const ListDictionary *mapped = &entry->map[token_types[type]];
     for (int i = 0; i < mapped->len; i++) {
         HeapTuple dictionary = catalog_row(TSDICTOID, mapped->dictIds[i]);
-        if (is_thesaurus(dictionary))
+        /* A thesaurus reads phrases, and here every word stands alone. */
+        if (lexize_function(dictionary) == F_THESAURUS_LEXIZE)
             continue;
+        if (language->dictionaries[type] == NIL)
+            language->only_lowers_case[type] = only_lowers_case(dictionary);
         language->dictionaries[type] =
             lappend_oid(language->dictionaries[type], mapped->dictIds[i]);
         if (type == OTHER_WORD)

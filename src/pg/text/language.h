@@ -21,6 +21,7 @@ typedef struct Language {
     char *name;                            /* as qualified_language gives it */
     Oid configuration;                     /* invalid if there is none */
     List *dictionaries[WORD_TYPES];        /* their OIDs, without thesauri */
+    bool only_lowers_case[WORD_TYPES];     /* as the dictionary simple does */
     List *stop_files;                      /* the names of those of OTHER_WORD's dictionaries */
     const TmFunctionWords *function_words; /* may be NULL */
     bool is_turkish;

@@ -21,6 +21,7 @@ typedef struct SpellingCache {
 
 /* Terms are numbered in groups, which wait for memory together. */
 #define TERMS_IN_GROUP 512
+#define PREFETCH_DISTANCE 32
 
 typedef struct Waiting {
     size_t meaning; /* its place in the cache */
@@ -32,7 +33,7 @@ typedef struct Group {
     TM_LIST(Waiting) waiting;
     TmStringList texts;
     TmStringList form_keys; /* with room for the terms' numbers */
-    TM_LIST(int32) numbers; /* of the terms, and then of the forms */
+    TM_LIST(int32) numbers; /* of the terms, and then of any forms */
 } Group;
 
 struct Lexicon {
@@ -42,6 +43,7 @@ struct Lexicon {
     Guesser *guesser; /* NULL for one language */
     SpellingCache cache;
     TmStringSet *terms;
+    bool keeps_forms;
     TmStringSet forms; /* each is a term's number followed by a word */
     Group group;
     StringInfoData form_key;
@@ -62,6 +64,7 @@ Lexicon *lexicon_create(TmScope *scope, List *names, List *stop_words, TmStringS
     Lexicon *lexicon = palloc0(sizeof *lexicon);
     lexicon->scope = scope;
     lexicon->terms = terms;
+    lexicon->keeps_forms = true;
     lexicon->language_count = list_length(names);
     lexicon->makers = palloc(lexicon->language_count * sizeof(TermMaker *));
     List *languages = NIL;
@@ -77,6 +80,11 @@ Lexicon *lexicon_create(TmScope *scope, List *names, List *stop_words, TmStringS
     require_ok(scope, tm_string_list_init(scope, &lexicon->group.form_keys));
     start_cache(lexicon);
     return lexicon;
+}
+
+void lexicon_forgo_forms(Lexicon *lexicon)
+{
+    lexicon->keeps_forms = false;
 }
 
 void lexicon_trim(Lexicon *lexicon)
@@ -150,9 +158,11 @@ static void add_to_group(Lexicon *lexicon, size_t meaning, const Terms *terms)
     require_ok(scope, TM_APPEND(scope, group->waiting, (Waiting){meaning, (int32)terms->count}));
     for (const Term *term = terms->items; term < terms->items + terms->count; term++) {
         CHECK_FOR_INTERRUPTS();
+        require_ok(scope, tm_string_list_append(&group->texts, term->text));
+        if (!lexicon->keeps_forms)
+            continue;
         key->len = sizeof(int32);
         appendBinaryStringInfo(key, term->word.bytes, (int)term->word.length);
-        require_ok(scope, tm_string_list_append(&group->texts, term->text));
         require_ok(scope,
                    tm_string_list_append(&group->form_keys, (TmString){key->data, key->len}));
     }
@@ -176,7 +186,8 @@ static void number_group(Lexicon *lexicon)
     TmScope *scope = lexicon->scope;
     Group *group = &lexicon->group;
     TmStrings *keys = &group->form_keys.strings;
-    require_ok(scope, TM_RESERVE(scope, group->numbers, 2 * (size_t)keys->count + 1));
+    size_t count = group->texts.strings.count;
+    require_ok(scope, TM_RESERVE(scope, group->numbers, count + keys->count + 1));
     int32 *terms = group->numbers.items, *forms = terms + keys->count;
     require_ok(lexicon->terms->list.scope,
                tm_string_set_add_all(lexicon->terms, &group->texts.strings, terms));
@@ -199,6 +210,8 @@ static void number_group(Lexicon *lexicon)
 void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language)
 {
     for (int32 i = 0; i < count; i++) {
+        int32 later = spellings[Min(i + PREFETCH_DISTANCE, count - 1)];
+        __builtin_prefetch(&lexicon->cache.meanings.items[place_of(lexicon, later, language)]);
         size_t place = place_of(lexicon, spellings[i], language);
         if (lexicon->cache.meanings.items[place].term == NOT_READ_YET)
             add_to_group(lexicon, place, terms_of(lexicon, spellings[i], language));

@@ -27,6 +27,9 @@ typedef struct Lexicon Lexicon;
  */
 Lexicon *lexicon_create(TmScope *scope, List *names, List *stop_words, TmStringSet *terms);
 
+/* Before first use, for a caller that wants terms alone. Meaning.form then names no form. */
+void lexicon_forgo_forms(Lexicon *lexicon);
+
 /* The number of a UTF-8 spelling, which holds until lexicon_trim. */
 int32 lexicon_spelling(Lexicon *lexicon, TmString spelling);
 /* Those of many, in an array of `scope`. */

@@ -26,10 +26,14 @@ typedef struct Reader Reader;
  * numbers terms by adding to `terms`, in an order that depends on the device.
  */
 Reader *reader_create(TmScope *scope, const ReadingRules *rules, TmStringSet *terms);
+/* Before the first text, saves work for a caller that will ask for no spelling and no phrase. */
+void reader_forgo_spellings(Reader *reader);
 /* Takes a copy, and sends a batch to the device when one is full. */
 void reader_add(Reader *reader, TmString text);
 /* A row for each text added since the last call. The caller may change and tm_csr_free it. */
 TmCsr reader_take_counts(Reader *reader);
+/* The same rows, with their terms in no order. They hold until the next call of the reader. */
+TmCsr reader_lend_counts(Reader *reader);
 /*
  * How people wrote a term: its commonest folded word so far. Empty if this reader has not met it.
  * It holds until the next text is added.

@@ -69,8 +69,13 @@ static void add_first_reading(TermMaker *maker, const TSLexeme *lexemes, TmStrin
 static void add_lexemes(TermMaker *maker, TmString word)
 {
     TmString input = word;
+    WordType type = type_of(word);
+    if (maker->language->only_lowers_case[type] && (type == ASCII_WORD || is_ascii(word))) {
+        add_term(maker, word, word);
+        return;
+    }
     ListCell *cell;
-    foreach (cell, maker->language->dictionaries[type_of(word)]) {
+    foreach (cell, maker->language->dictionaries[type]) {
         TSDictionaryCacheEntry *dictionary = lookup_ts_dictionary_cache(lfirst_oid(cell));
         DictSubState state = {0};
         const TSLexeme *lexemes = (TSLexeme *)DatumGetPointer(FunctionCall4(

@@ -54,6 +54,7 @@ static Lexicon *borrow_lexicon(KeptLexicon *kept)
     TmScope *scope = scope_in(kept->context);
     require_ok(scope, tm_string_set_init(scope, &kept->terms));
     lexicon = lexicon_create(scope, list_make1(kept->language), NIL, &kept->terms);
+    lexicon_forgo_forms(lexicon);
     MemoryContextSwitchTo(caller);
     return lexicon;
 }

@@ -252,8 +252,13 @@ TEST(join_of_long_rows)
 
 TEST(join_across_tiles)
 {
+#ifdef __SANITIZE_THREAD__
+    /* It would take minutes for the others, whose threads do the same. */
+    static const int32_t sizes[] = {8193};
+#else
     /* Around a tile on the CPU, a tile on the GPU, and a launch. */
     static const int32_t sizes[] = {8191, 8192, 8193, 10240, 10241, 16385, 21000};
+#endif
     for (size_t i = 0; i < TM_LENGTH(sizes); i++) {
         TmVectors vectors = vectors_of(scope, (Corpus){sizes[i], 30000, 16, 2000, false});
         CHECK(check_sample(scope, (TmJoinRequest){vectors, 0, 0, 26000, true}, 97) > 1000);

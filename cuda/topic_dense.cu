@@ -3,6 +3,8 @@
 // into registers.
 #include "topic_dense.cuh"
 
+#include <algorithm>
+
 #include "topic_gram.cuh"
 
 namespace gpu::topic
@@ -36,7 +38,7 @@ struct Product {
 
 // A patch is made of runs that one load can read, spread out so that loads do not collide.
 template <int Patch, int Tile> struct Runs {
-    static constexpr int LENGTH = Patch < 4 ? Patch : 4;
+    static constexpr int LENGTH = std::min(Patch, QUAD);
     struct alignas(LENGTH * sizeof(float)) Run {
         float values[LENGTH];
     };

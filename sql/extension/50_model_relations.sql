@@ -72,8 +72,6 @@ BEGIN
         weights real[],
         PRIMARY KEY (doc_id)
     );
-    CREATE INDEX ON _documents (vertex);
-    CREATE INDEX ON _documents (topic_id, score);
 
     CREATE TABLE _vertices (
         vertex int PRIMARY KEY,
@@ -105,7 +103,6 @@ BEGIN
         vertex int,
         PRIMARY KEY (cluster_id, vertex)
     );
-    CREATE INDEX ON _members (vertex);
 
     CREATE TABLE _topics (
         topic_id int PRIMARY KEY,
@@ -210,6 +207,16 @@ BEGIN
 
     CREATE VIEW cluster_members AS
     SELECT m.cluster_id, d.doc_id, m.similarity FROM _members m JOIN _documents d USING (vertex);
+END
+$$;
+
+-- The first build calls this when its rows are in: sorting them is quicker than adding each.
+CREATE FUNCTION textmine._create_indexes(model text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format($sql$
+        CREATE INDEX ON %1$I._documents (vertex);
+        CREATE INDEX ON %1$I._documents (topic_id, score);
+        CREATE INDEX ON %1$I._members (vertex)$sql$, model);
 END
 $$;
 

@@ -8,50 +8,93 @@
 #include "core/model/floods.h"
 
 #include "core/base/hash.h"
+#include "core/base/team.h"
 
 #define SIGNATURES 8
-#define HASHES_PER_SIGNATURE 2
-#define HASHES (SIGNATURES * HASHES_PER_SIGNATURE)
+#define HASHES (2 * SIGNATURES)
 #define COPY_OVERLAP 0.6
+/* Rows that agree in fewer of their hashes are hardly ever copies, and are not compared. */
+#define FEWEST_EQUAL_HASHES 5
+#define ROWS_PER_TASK 1024
+#define PREFETCH_ROWS 4
+
+typedef struct Sketch {
+    uint32_t least[HASHES];
+} Sketch;
 
 typedef struct Slot {
     uint32_t signature; /* 0 in a free slot */
     int32_t original;
 } Slot;
 
-typedef struct Originals {
+typedef struct Thinning {
+    TmRow *rows;
+    Sketch *sketches;
+    int32_t count;
     Slot *slots;
     size_t slot_count;
-} Originals;
+} Thinning;
 
-static void sign(TmRow row, uint64_t signatures[SIGNATURES])
+TM_VECTORIZED static void sketch_row(TmRow row, Sketch *restrict sketch)
 {
-    uint32_t least[HASHES];
     for (int i = 0; i < HASHES; i++)
-        least[i] = UINT32_MAX;
+        sketch->least[i] = UINT32_MAX;
     for (int32_t cell = 0; cell < row.length; cell++) {
         uint64_t hash = tm_hash_word(tm_hash_word(0, (uint64_t)row.indices[cell]), 0);
-        for (int i = 0; i < HASHES; i++)
-            least[i] = TM_MIN(least[i], (uint32_t)hash + (uint32_t)(hash >> 32) * (uint32_t)i);
+#pragma GCC unroll 1
+        for (uint32_t i = 0; i < HASHES; i++)
+            sketch->least[i] =
+                TM_MIN(sketch->least[i], (uint32_t)hash + (uint32_t)(hash >> 32) * i);
     }
-    for (int i = 0; i < SIGNATURES; i++)
-        signatures[i] = (uint64_t)i;
-    for (int i = 0; i < HASHES; i++)
-        signatures[i % SIGNATURES] = tm_hash_word(signatures[i % SIGNATURES], least[i]);
+}
+
+static TmStatus sketch_some_rows(void *work, int64_t task, int member)
+{
+    const Thinning *thinning = work;
+    for (int64_t i = task * ROWS_PER_TASK; i < TM_MIN((task + 1) * ROWS_PER_TASK, thinning->count);
+         i++)
+        sketch_row(thinning->rows[i], &thinning->sketches[i]);
+    return TM_OK;
+}
+
+static TmStatus sketch_rows(TmScope *scope, Thinning *thinning)
+{
+    int64_t tasks = (thinning->count + ROWS_PER_TASK - 1) / ROWS_PER_TASK;
+    TM_TRY(TM_NEW(scope, thinning->sketches, thinning->count));
+    TM_TEAM(team, scope, tasks);
+    return tm_team_run(team, tasks, sketch_some_rows, thinning);
+}
+
+static uint64_t signature_of(const Sketch *sketch, int number)
+{
+    uint64_t pair = (uint64_t)sketch->least[number] << 32 | sketch->least[number + SIGNATURES];
+    return tm_hash_word(tm_hash_word(0, pair), (uint64_t)number);
 }
 
 static uint32_t stored_part(uint64_t signature)
 {
-    return (uint32_t)(signature >> 32) | 1;
+    return (uint32_t)signature | 1;
 }
 
-static Slot *slot_for(const Originals *originals, uint64_t signature)
+static Slot *first_slot(const Thinning *thinning, uint64_t signature)
 {
-    for (size_t i = signature;; i++) {
-        Slot *slot = &originals->slots[i % originals->slot_count];
-        if (slot->signature == 0 || slot->signature == stored_part(signature))
-            return slot;
-    }
+    return &thinning->slots[(__uint128_t)signature * thinning->slot_count >> 64];
+}
+
+static Slot *slot_for(const Thinning *thinning, uint64_t signature)
+{
+    Slot *slot = first_slot(thinning, signature);
+    while (slot->signature != 0 && slot->signature != stored_part(signature))
+        slot = slot + 1 < thinning->slots + thinning->slot_count ? slot + 1 : thinning->slots;
+    return slot;
+}
+
+static bool may_be_copy(const Sketch *a, const Sketch *b)
+{
+    int equal = 0;
+    for (int i = 0; i < HASHES; i++)
+        equal += a->least[i] == b->least[i];
+    return equal >= FEWEST_EQUAL_HASHES;
 }
 
 static bool is_near_copy(TmRow a, TmRow b)
@@ -68,37 +111,44 @@ static bool is_near_copy(TmRow a, TmRow b)
     return (double)shared >= COPY_OVERLAP * (double)((int64_t)a.length + b.length - shared);
 }
 
-/* The kept row that `row` copies. If there is none, `row` becomes the original `number`. */
-static int32_t original_of(const Originals *originals, const TmRow *kept, TmRow row, int32_t number)
+/* The earlier row that this one copies, or else itself, which is an original from then on. */
+static int32_t original_of(const Thinning *thinning, int32_t row)
 {
-    uint64_t signatures[SIGNATURES];
-    sign(row, signatures);
+    const Sketch *sketch = &thinning->sketches[row];
     for (int i = 0; i < SIGNATURES; i++) {
-        const Slot *slot = slot_for(originals, signatures[i]);
-        if (slot->signature != 0 && is_near_copy(row, kept[slot->original]))
+        const Slot *slot = slot_for(thinning, signature_of(sketch, i));
+        if (slot->signature != 0 && may_be_copy(sketch, &thinning->sketches[slot->original]) &&
+            is_near_copy(thinning->rows[row], thinning->rows[slot->original]))
             return slot->original;
     }
-    for (int i = 0; i < SIGNATURES; i++)
-        *slot_for(originals, signatures[i]) = (Slot){stored_part(signatures[i]), number};
-    return number;
+    for (int i = 0; i < SIGNATURES; i++) {
+        uint64_t signature = signature_of(sketch, i);
+        *slot_for(thinning, signature) = (Slot){stored_part(signature), row};
+    }
+    return row;
 }
 
 TmStatus tm_thin_floods(TmScope *scope, TmRow *rows, int32_t *count)
 {
     TM_SCRATCH(scratch, scope);
-    Originals originals = {.slot_count = (size_t)*count * SIGNATURES * 2 + 1};
+    Thinning thinning = {rows, NULL, *count, NULL, (size_t)*count * SIGNATURES * 3 / 2 + 1};
     int32_t *copies;
-    TM_TRY(TM_NEW_ZEROED(scratch, originals.slots, originals.slot_count));
+    bool *stays;
+    TM_TRY(sketch_rows(scratch, &thinning));
+    TM_TRY(TM_NEW_ZEROED(scratch, thinning.slots, thinning.slot_count));
     TM_TRY(TM_NEW_ZEROED(scratch, copies, *count));
-
-    int32_t kept = 0;
-    for (int32_t i = 0; i < *count; i++) {
+    TM_TRY(TM_NEW(scratch, stays, *count));
+    for (int32_t row = 0; row < *count; row++) {
         TM_TRY(tm_check_stop(scope));
-        if (rows[i].length > 0 &&
-            copies[original_of(&originals, rows, rows[i], kept)]++ < TM_FLOOD_SIZE)
-            rows[kept++] = rows[i];
+        for (int i = 0; i < SIGNATURES && row + PREFETCH_ROWS < *count; i++)
+            __builtin_prefetch(
+                first_slot(&thinning, signature_of(&thinning.sketches[row + PREFETCH_ROWS], i)));
+        stays[row] = rows[row].length > 0 && copies[original_of(&thinning, row)]++ < TM_FLOOD_SIZE;
     }
-    *count = kept;
+    *count = 0;
+    for (int32_t row = 0; row < thinning.count; row++)
+        if (stays[row])
+            rows[(*count)++] = rows[row];
     return TM_OK;
 }
 

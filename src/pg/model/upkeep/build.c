@@ -191,6 +191,8 @@ void build_model(Model *model, bool keeps_state)
     begin_phase(model, "writing documents", 1);
     replace_documents(model, state, build.documents);
     tm_scope_destroy(build.documents->scope);
+    run_sql(model, "SELECT textmine._create_indexes($1) FROM model._model WHERE built_at IS NULL",
+            VALUES(cstring_value(model->name)));
 
     manifest->built_docs = manifest->doc_count;
     manifest->changed_docs = 0;

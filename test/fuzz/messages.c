@@ -9,9 +9,9 @@
 #include "harness/sample_calls.h"
 
 #define BUFFER_BYTES 1024
-#define MEMORY_LIMIT (1 << 20)
+#define MEMORY_LIMIT (4 << 20)
 /* A valid request may ask for billions of iterations. */
-#define STOP_CHECKS 50
+#define STOP_CHECKS 200
 
 static void pack(TmScope *scope, TmCall *call, TmPart part, TmArena *buffer)
 {

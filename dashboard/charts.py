@@ -135,7 +135,8 @@ def trends(model: Model) -> Chart:
 
 def rising(model: Model) -> Chart:
     needed = RISING_DOCUMENTS * model.topics * model.trend_days / model.documents
-    days = next((days for days in RISING_DAYS if days >= needed), RISING_DAYS[-1])
+    possible = [days for days in RISING_DAYS if 2 * days <= model.trend_days] or [RISING_DAYS[0]]
+    days = next((days for days in possible if days >= needed), possible[-1])
     share = {"d3NumberFormat": ".1%", "d3SmallNumberFormat": ".1%", "showCellBars": False}
     params = table(
         ["topic", "documents", "before", "now", "change"],

@@ -18,7 +18,7 @@ SCHEMA = sql.Identifier(MODEL).as_string()
 EXAMPLES = ['--source="My Tickets"', '--text-column=The "Body"']
 SIZES = Counter(THEME_OF.values())
 TRENDS = "Trends of the largest topics"
-RISING = "Rising: the last 30 days against the 120 before"
+RISING = "Rising: the last 7 days against the 28 before"
 OF_TOPICS = {"Topics", "Topic sizes", "Top terms"}
 OF_CLUSTERS = {"Clusters of several documents", "Largest clusters", "Newest clusters"}
 
@@ -61,9 +61,9 @@ def test_the_charts_show_what_the_tickets_hold(db, make_model, bundle):
     assert {(day.date(), theme_named(label)): n for day, label, n in charts[TRENDS]} == by_day
 
     ((label, count, before, now, change),) = charts[RISING]
-    assert (theme_named(label), count) == ("crash", 30 + 14)
+    assert (theme_named(label), count) == ("crash", 21)
     assert [float(before), float(now), float(change)] == pytest.approx(
-        [1 / 7, 44 / 224, 44 / 224 - 1 / 7]
+        [1 / 7, 1 / 3, 1 / 3 - 1 / 7]
     )
 
     clusters = db.execute(f"SELECT doc_count FROM {SCHEMA}.clusters WHERE doc_count > 1")

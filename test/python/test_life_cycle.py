@@ -370,6 +370,7 @@ def test_rows_written_while_triggers_were_disabled_are_found(db, table):
     for first in (200, 300):
         db.execute(f"ALTER TABLE {table} DISABLE TRIGGER ALL")
         add_stories(db, first)
+        assert table != "docs" or "disabled" in status(db, "last_error")
         db.execute(f"ALTER TABLE {table} ENABLE TRIGGER ALL")
         wait_until(lambda: status(db, "pending") == 0)
         assert_current(db)

@@ -74,23 +74,31 @@ static void read_options(Manifest *manifest, Rows *row)
                                   "Use a finite number that is not negative.");
 }
 
+/* Whatever the table holds, there is room to add to it. */
+static int64 read_counter(Rows *row)
+{
+    int64 counter = read_int64(row);
+    return Min(Max(counter, 0), PG_INT64_MAX / 2);
+}
+
 static void read_upkeep(Manifest *manifest, Rows *row)
 {
     manifest->rules.languages = read_cstrings(row);
     if (manifest->rules.languages == NIL)
         manifest->rules.languages = list_make1("simple");
     manifest->rules.boilerplate = read_cstrings(row);
-    manifest->built_docs = read_int64(row);
-    manifest->counted_docs = read_int64(row);
+    manifest->built_docs = read_counter(row);
+    manifest->counted_docs = read_counter(row);
     manifest->stamp = read_int64(row);
     manifest->needs_rebuild = read_bool(row);
     manifest->source_name = read_cstring(row);
     manifest->partitions = read_int64(row);
-    manifest->doc_count = read_int64(row);
-    manifest->changed_docs = read_int64(row);
-    manifest->cluster_count = read_int64(row);
-    manifest->next_topic_id = read_int32(row);
-    manifest->next_cluster_id = read_int64(row);
+    manifest->doc_count = read_counter(row);
+    manifest->changed_docs = read_counter(row);
+    manifest->cluster_count = read_counter(row);
+    int32 next_topic_id = read_int32(row);
+    manifest->next_topic_id = Min(next_topic_id, PG_INT32_MAX / 2);
+    manifest->next_cluster_id = read_counter(row);
     manifest->has_error = read_bool(row);
 }
 

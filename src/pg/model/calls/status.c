@@ -73,16 +73,16 @@ static void read_summary(Status *status)
 /* For a source that triggers followed when the model was made, and no longer do. */
 static const char *why_unfollowed(const Model *model, Oid table)
 {
+    if (!try_locks(add_lock(NIL, table, AccessShareLock)))
+        return NULL;
     const char *obstacle = why_unwatchable(table);
-    bool has_trigger = list_member_oid(watched_tables(model), table);
+    bool has_trigger = is_watched(model, table);
     if (has_trigger && obstacle != NULL)
         return psprintf("Changes to the source may be missed. %s Call textmine.update_model.",
                         obstacle);
     if (!has_trigger && obstacle == NULL)
-        return "The source lacks the model's trigger. Call textmine.alter_model with source.";
-    if (has_trigger && try_locks(add_lock(NIL, table, AccessShareLock)) &&
-        !is_watched(model, table))
-        return "The model's trigger on the source is disabled.";
+        return "The model's trigger on its source is disabled or missing. Enable it, or call "
+               "textmine.alter_model with source.";
     return NULL;
 }
 

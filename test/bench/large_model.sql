@@ -9,8 +9,9 @@ SET search_path = large, public;
 SET work_mem = '256MB';
 SELECT setseed(0);
 
-INSERT INTO _topics
+INSERT INTO _topics (topic_id, weight_index, label, coherence, top_terms, terms, weights, gram)
 SELECT t, t, format('topic %s, its second term, a third', t), 0.1,
+       ARRAY(SELECT 'term' || (t * 40 + r) FROM generate_series(1, 10) r),
        ARRAY(SELECT 'term' || (t * 40 + r) FROM generate_series(1, 30) r),
        ARRAY(SELECT 1.0 / r FROM generate_series(1, 30) r), '{}'
 FROM generate_series(1, 50) t;

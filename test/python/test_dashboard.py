@@ -8,6 +8,7 @@ import pytest
 from psycopg import sql
 
 from bench.charts import chart_queries, read_folder
+from bench.dashboard import main as benchmark
 from dashboard.__main__ import main as generate
 from dashboard.model import UsageError
 from dashboard.reader import ROLE, grant_reader
@@ -172,3 +173,11 @@ def test_mistakes_are_named_and_write_nothing(db, make_model, bundle):
         with pytest.raises(UsageError, match=message):
             generate([*arguments, f"--output={bundle}"])
     assert not bundle.exists()
+
+
+def test_the_benchmark_can_fill_a_model(db, monkeypatch, capsys):
+    monkeypatch.setenv("PGDATABASE", db.info.dbname)
+    monkeypatch.setattr("sys.argv", ["dashboard", "--documents=500", "--repeats=1"])
+    benchmark()
+    assert "| Example documents |" in capsys.readouterr().out
+    assert db.execute("SELECT sum(doc_count) FROM large.topics").fetchone() == (500,)

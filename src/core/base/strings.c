@@ -239,7 +239,8 @@ static void prefetch_group(const TmStringSet *set, const uint64_t *hashes, int32
         __builtin_prefetch(&set->slots[hashes[i] >> 32 & (set->slot_count - 1)]);
     for (int32_t i = 0; i < count; i++) {
         size_t place = hashes[i] >> 32;
-        numbers[i] = TM_MAX(number_in(*next_candidate(set, hashes[i], &place)), 0);
+        int32_t number = number_in(*next_candidate(set, hashes[i], &place));
+        numbers[i] = TM_MAX(number, 0);
         __builtin_prefetch(&known->starts[numbers[i]]);
     }
     for (int32_t i = 0; i < count && known->count > 0; i++) {

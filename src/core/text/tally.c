@@ -13,6 +13,9 @@
 #define KEY_WORDS 3
 #define KEY_BYTES (KEY_WORDS * sizeof(uint64_t))
 #define FIRST_SLOT_COUNT 128
+/* A table starts at about the size that prose needs, which saves most of its doublings. */
+#define BYTES_PER_SPELLING 64
+#define MAX_EXPECTED_SPELLINGS (1 << 18)
 
 /*
  * A short spelling, padded with zeros, which no token holds. For a long one, a word of ones,
@@ -139,17 +142,13 @@ static inline TmStatus find_slot(TmTally *tally, TmString spelling, const Key *k
     }
 }
 
-/* Whether a spelling is new to its text is a toss-up, so this has no branch. */
-static inline void add_to_cell(TmCounts counts, uint32_t first_cell, uint32_t *cell_count,
-                               Slot *slot, uint32_t amount)
+/* The spelling's cell in this text. Whether it is new is a toss-up, so this has no branch. */
+static inline uint32_t cell_for(Slot *slot, uint32_t first_cell, uint32_t *cell_count)
 {
     uint32_t is_new = slot->cell_end <= first_cell;
-    uint32_t cell = (*cell_count & -is_new) | ((slot->cell_end - 1) & ~-is_new);
-    counts.cell_counts[*cell_count] = 0;
-    counts.cell_spellings[*cell_count] = slot->spelling;
-    counts.cell_counts[cell] += amount;
-    slot->cell_end = cell + 1;
     *cell_count += is_new;
+    slot->cell_end = (*cell_count & -is_new) | (slot->cell_end & ~-is_new);
+    return slot->cell_end - 1;
 }
 
 /* Returns the text's first cell. */
@@ -172,7 +171,9 @@ static inline void prepare(const TmTally *tally, Lookups *lookups, uint32_t i, T
 {
     Key key = key_of(spelling, end);
     uint64_t hash = hash_of(&key);
-    __builtin_prefetch(&tally->slots[hash & (tally->slot_count - 1)]);
+    const Slot *first = &tally->slots[hash & (tally->slot_count - 1)];
+    __builtin_prefetch(first);
+    __builtin_prefetch(first + 1);
     lookups->spellings[i] = spelling;
     lookups->keys[i] = key;
     lookups->hashes[i] = hash;
@@ -192,12 +193,21 @@ static TmStatus count_tokens(TmTally *tally, uint32_t first_cell, const TmString
         count += tm_is_counted(tokens->kinds[i]);
     }
 
-    TmCounts counts = tally->counts;
-    uint32_t cell_count = tally->cell_count;
+    uint32_t cells[TM_TOKENS_PER_READ], cell_count = tally->cell_count;
+    int32_t numbers[TM_TOKENS_PER_READ];
     for (uint32_t i = 0; i < count; i++) {
         Slot *slot;
         TM_TRY(find_slot(tally, lookups.spellings[i], &lookups.keys[i], lookups.hashes[i], &slot));
-        add_to_cell(counts, first_cell, &cell_count, slot, 1);
+        cells[i] = cell_for(slot, first_cell, &cell_count);
+        numbers[i] = slot->spelling;
+    }
+    /* In the loop above, each look-up would wait to learn where these stores go. */
+    TmCounts counts = tally->counts;
+    for (uint32_t cell = tally->cell_count; cell < cell_count; cell++)
+        counts.cell_counts[cell] = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        counts.cell_spellings[cells[i]] = numbers[i];
+        counts.cell_counts[cells[i]]++;
     }
     tally->cell_count = cell_count;
     return TM_OK;
@@ -219,6 +229,8 @@ TmStatus tm_tally_texts(TmTally *tally, int32_t first_text, const TmStrings *tex
 {
     uint32_t starts[TM_TOKENS_PER_READ], lengths[TM_TOKENS_PER_READ];
     uint8_t kinds[TM_TOKENS_PER_READ];
+    size_t expected = texts->starts[texts->count] / BYTES_PER_SPELLING;
+    TM_TRY(reserve_spellings(tally, TM_MIN(expected, MAX_EXPECTED_SPELLINGS)));
     for (int32_t text = 0; text < texts->count; text++) {
         uint32_t first_cell = begin_text(tally, first_text + text);
         TmScanner scanner =
@@ -263,7 +275,10 @@ static TmStatus merge_cells(TmTally *tally, uint32_t first_cell, const TmCounts 
         Key key = key_of(spelling, spelling.bytes + spelling.length);
         Slot *slot;
         TM_TRY(find_slot(tally, spelling, &key, hash_of(&key), &slot));
-        add_to_cell(tally->counts, first_cell, &tally->cell_count, slot, counts->cell_counts[cell]);
+        tally->counts.cell_counts[tally->cell_count] = 0;
+        uint32_t merged = cell_for(slot, first_cell, &tally->cell_count);
+        tally->counts.cell_spellings[merged] = slot->spelling;
+        tally->counts.cell_counts[merged] += counts->cell_counts[cell];
         TM_TRY(tm_check_stop(tally->scope));
     }
     return TM_OK;

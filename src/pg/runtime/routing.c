@@ -43,7 +43,7 @@ static const struct {
 #define START_ROUNDS 20
 #define USUAL_PROJECTION_SWEEPS 30
 
-#define CPU_BATCH_BYTES ((size_t)4 << 20)
+#define CPU_BATCH_BYTES ((size_t)16 << 20)
 #define GPU_BATCH_BYTES ((size_t)8 << 20)
 #define MIN_BATCH_BYTES ((size_t)16 << 10)
 /* A batch, its copy and its results must fit well within the memory limit. */

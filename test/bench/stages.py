@@ -97,7 +97,7 @@ class Stages:
 
     def counting(self, title: str, language: str, counter: CountVectorizer) -> Comparison:
         query = "SELECT (csr_shape(csr_agg(id, body, %s::text))).cells FROM docs"
-        peers = {
+        peers: dict[str, Run] = {
             "`CountVectorizer`": partial(
                 timed, partial(counter.fit_transform, self.texts), "{.nnz:,} cells"
             ),

@@ -123,7 +123,7 @@ def test_threads_and_batches_change_nothing(db):
             AS body FROM generate_series(1, 8000) AS n""")
     db.execute("SET textmine.threads = 1")
     db.execute("CREATE TABLE given AS SELECT csr_agg(id, text_terms(body)) AS m FROM docs")
-    db.execute("SET textmine.threads = 4")
+    db.execute("SET textmine.threads = 4; SET textmine.memory_limit = '128MB'")
     assert scalar(db, "SELECT csr_agg(id, body) = (TABLE given) FROM docs")
 
 

@@ -17,6 +17,7 @@
 
 #define DOCUMENTS_PER_TASK 128
 #define CELLS_PER_THREAD 200000
+#define PREFETCH_DISTANCE 16
 
 /* What one thread works in. */
 typedef struct Workspace {
@@ -168,11 +169,16 @@ static TmStatus write_terms(TmAssembly *assembly, const TmStrings *sorted)
     TM_TRY(TM_NEW(assembly->scope, assembly->columns, terms->count));
     sorted->starts[0] = 0;
     for (int32_t column = 0; column < terms->count; column++) {
+        assembly->columns[order[column]] = column;
+        sorted->starts[column + 1] =
+            sorted->starts[column] + (uint32_t)tm_string_at(terms, order[column]).length;
+    }
+    for (int32_t column = 0; column < terms->count; column++) {
         TM_TRY(tm_check_stop(assembly->scope));
+        int32_t later = column + TM_MIN(PREFETCH_DISTANCE, terms->count - 1 - column);
+        __builtin_prefetch(tm_string_at(terms, order[later]).bytes);
         TmString term = tm_string_at(terms, order[column]);
         memcpy(sorted->bytes + sorted->starts[column], term.bytes, term.length);
-        sorted->starts[column + 1] = sorted->starts[column] + (uint32_t)term.length;
-        assembly->columns[order[column]] = column;
     }
     return TM_OK;
 }

@@ -1,6 +1,9 @@
 #include "core/matrix/builder.h"
 
 #include "core/base/sort.h"
+#include "core/base/team.h"
+
+#define CELLS_PER_TASK (1 << 18)
 
 TmStatus tm_builder_init(TmScope *scope, TmBuilder *builder)
 {
@@ -52,23 +55,38 @@ TmStatus tm_builder_add_terms(TmBuilder *builder, int64_t doc_id, const TmString
     return TM_OK;
 }
 
+typedef struct Copy {
+    const TmCsr *from;
+    int32_t *terms; /* of its columns */
+    TmCell *to;
+} Copy;
+
+static TmStatus copy_some_cells(void *work, int64_t task, int member)
+{
+    const Copy *copy = work;
+    int64_t end = TM_MIN((task + 1) * CELLS_PER_TASK, tm_csr_cells(copy->from));
+    for (int64_t cell = task * CELLS_PER_TASK; cell < end; cell++)
+        copy->to[cell] = (TmCell){copy->terms[copy->from->indices[cell]], copy->from->values[cell]};
+    return TM_OK;
+}
+
 TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix)
 {
     TM_SCRATCH(scratch, builder->scope);
-    int32_t *numbers;
-    TM_TRY(TM_NEW(scratch, numbers, matrix->terms.count));
-    TM_TRY(tm_string_set_add_all(&builder->terms, &matrix->terms, numbers));
+    Copy copy = {.from = &matrix->cells};
+    TM_TRY(TM_NEW(scratch, copy.terms, matrix->terms.count));
+    TM_TRY(tm_string_set_add_all(&builder->terms, &matrix->terms, copy.terms));
     builder->runs_may_repeat_terms = true;
 
-    TM_TRY(TM_RESERVE(builder->scope, builder->cells,
-                      builder->cells.count + (size_t)tm_csr_cells(&matrix->cells)));
-    for (int32_t document = 0; document < matrix->cells.rows; document++) {
-        TmRow row = tm_csr_row(&matrix->cells, document);
+    int64_t count = tm_csr_cells(copy.from);
+    TM_TRY(TM_RESERVE(builder->scope, builder->cells, builder->cells.count + (size_t)count));
+    copy.to = builder->cells.items + builder->cells.count;
+    for (int32_t row = 0; row < copy.from->rows; row++) {
         TmCell *cells;
         TM_TRY(tm_check_stop(scratch));
-        TM_TRY(tm_builder_extend(builder, matrix->doc_ids[document], (size_t)row.length, &cells));
-        for (int32_t i = 0; i < row.length; i++)
-            cells[i] = (TmCell){numbers[row.indices[i]], row.values[i]};
+        TM_TRY(tm_builder_extend(builder, matrix->doc_ids[row],
+                                 (size_t)tm_csr_row(copy.from, row).length, &cells));
     }
-    return TM_OK;
+    TM_TEAM(team, scratch, count / CELLS_PER_TASK);
+    return tm_team_run(team, (count + CELLS_PER_TASK - 1) / CELLS_PER_TASK, copy_some_cells, &copy);
 }

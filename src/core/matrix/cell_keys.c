@@ -39,8 +39,12 @@ static void radix_sort(uint64_t *keys, size_t count, int digit_bits)
     for (int pass = 0; pass < PASSES; pass++) {
         const uint64_t *from = pass == 0 ? keys : spare[pass - 1];
         uint64_t *to = pass == PASSES - 1 ? keys : spare[pass];
+        /* In one loop, each load would wait to learn where the key before it is stored. */
+        uint32_t targets[MAX_RADIX_KEYS];
         for (size_t i = 0; i < count; i++)
-            to[places[from[i] >> (32 + pass * digit_bits) & (digits - 1)][pass]++] = from[i];
+            targets[i] = places[from[i] >> (32 + pass * digit_bits) & (digits - 1)][pass]++;
+        for (size_t i = 0; i < count; i++)
+            to[targets[i]] = from[i];
     }
 }
 

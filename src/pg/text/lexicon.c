@@ -207,13 +207,14 @@ static void number_group(Lexicon *lexicon)
     group->texts.strings.count = keys->count = 0;
 }
 
-void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language)
+void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language, int32 *terms)
 {
     for (int32 i = 0; i < count; i++) {
         int32 later = spellings[Min(i + PREFETCH_DISTANCE, count - 1)];
         __builtin_prefetch(&lexicon->cache.meanings.items[place_of(lexicon, later, language)]);
         size_t place = place_of(lexicon, spellings[i], language);
-        if (lexicon->cache.meanings.items[place].term == NOT_READ_YET)
+        terms[i] = lexicon->cache.meanings.items[place].term;
+        if (terms[i] == NOT_READ_YET)
             add_to_group(lexicon, place, terms_of(lexicon, spellings[i], language));
         if (lexicon->group.texts.strings.count >= TERMS_IN_GROUP)
             number_group(lexicon);
@@ -224,8 +225,11 @@ void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int lan
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language)
 {
     const Meaning *meaning = &lexicon->cache.meanings.items[place_of(lexicon, spelling, language)];
-    if (meaning->term == NOT_READ_YET)
-        lexicon_read(lexicon, &spelling, 1, language);
+    if (meaning->term == NOT_READ_YET) {
+        add_to_group(lexicon, place_of(lexicon, spelling, language),
+                     terms_of(lexicon, spelling, language));
+        number_group(lexicon);
+    }
     return *meaning;
 }
 

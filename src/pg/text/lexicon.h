@@ -39,8 +39,12 @@ void lexicon_trim(Lexicon *lexicon);
 
 /* With several languages, adds to each one's total the common words in so many uses. */
 void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *totals);
-/* Makes the meanings of distinct spellings, faster than asking for them one by one would. */
-void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language);
+/*
+ * Makes the meanings of distinct spellings, faster than asking for them one by one would. `terms`
+ * gets each one's Meaning.term from before the call.
+ */
+void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language,
+                  int32 *terms);
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language);
 /* Likewise, but it adds no term: NO_TERM unless the spelling gives one, which is there. */
 Meaning lexicon_known_term(Lexicon *lexicon, int32 spelling, int language);

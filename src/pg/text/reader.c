@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 
+#include "core/text/term_rows.h"
 #include "pg/runtime/core.h"
 #include "pg/runtime/routing.h"
 #include "pg/text/cleaner.h"
@@ -10,17 +11,8 @@
 #include "pg/text/phrases.h"
 #include "pg/text/reader.h"
 
-/* The rows that the caller has not had yet. Their terms are in no order. */
-typedef struct Rows {
-    TM_LIST(int64) starts;
-    TM_LIST(int32) terms;
-    TM_LIST(float) counts; /* as many as terms */
-} Rows;
-
-typedef struct Cell {
-    int32 term;
-    uint32 count;
-} Cell;
+/* In a TmReading's terms. */
+#define UNREAD PG_INT32_MIN
 
 struct Reader {
     TmScope *scope;
@@ -30,19 +22,13 @@ struct Reader {
     Lexicon *lexicon;
     size_t batch_bytes;
     bool counts_uses;
-    TM_LIST(Cell) cells; /* of the text at hand */
-    /* For each term, one past its latest cell, where cells are numbered on from text to text. */
-    TM_LIST(uint32) cell_ends;
-    uint32 numbered_cells;
-    Rows rows;
+    TmTermRows *rows;
 };
 
 typedef struct Batch {
-    int32 text_count;
-    TmCounts counts;
-    int32 *known_as;  /* each spelling's number in the lexicon */
-    uint8 *languages; /* of each text */
-    int32 *terms;     /* as in a Meaning, by language and then spelling */
+    TmScope *scope;
+    TmReading reading;
+    int32 *known_as; /* each spelling's number in the lexicon */
 } Batch;
 
 Reader *reader_create(TmScope *scope, const ReadingRules *rules, TmStringSet *terms)
@@ -55,6 +41,7 @@ Reader *reader_create(TmScope *scope, const ReadingRules *rules, TmStringSet *te
     reader->lexicon = lexicon_create(scope, rules->languages, rules->stop_words, terms);
     reader->batch_bytes = text_batch_bytes();
     reader->counts_uses = true;
+    require_ok(scope, tm_term_rows_create(scope, &reader->rows));
     return reader;
 }
 
@@ -64,19 +51,29 @@ void reader_forgo_spellings(Reader *reader)
     lexicon_forgo_forms(reader->lexicon);
 }
 
-static size_t start_of_language(const Batch *batch, int language)
-{
-    return (size_t)language * batch->counts.spellings.count;
-}
-
 static Meaning meaning_of(Reader *reader, const Batch *batch, int32 spelling, int language)
 {
     return lexicon_meaning(reader->lexicon, batch->known_as[spelling], language);
 }
 
+/* The spelling's entry in the reading's terms. */
+static int32 read_spelling(Reader *reader, Batch *batch, int32 spelling, int language)
+{
+    Meaning meaning = meaning_of(reader, batch, spelling, language);
+    if (meaning.term != SEVERAL_TERMS)
+        return meaning.term == NO_TERM ? TM_NO_TERM : meaning.term;
+    const Meaning *parts;
+    int32 count = lexicon_parts(reader->lexicon, &meaning, &parts);
+    int32 place = (int32)batch->reading.lists.count;
+    require_ok(batch->scope, TM_APPEND(batch->scope, batch->reading.lists, count));
+    for (int32 i = 0; i < count; i++)
+        require_ok(batch->scope, TM_APPEND(batch->scope, batch->reading.lists, parts[i].term));
+    return TM_TERM_LIST(place);
+}
+
 static int language_of_text(const Reader *reader, const Batch *batch, int32 text)
 {
-    const TmCounts *counts = &batch->counts;
+    const TmCounts *counts = &batch->reading.counts;
     int64 totals[MAX_LANGUAGES] = {0};
     for (uint32 cell = counts->text_starts[text]; cell < counts->text_starts[text + 1]; cell++)
         lexicon_weigh(reader->lexicon, batch->known_as[counts->cell_spellings[cell]],
@@ -87,125 +84,62 @@ static int language_of_text(const Reader *reader, const Batch *batch, int32 text
 /* A spelling is read only in the languages of the texts that have it, so no term goes unused. */
 static void read_text_in_its_language(Reader *reader, Batch *batch, int32 text)
 {
-    const TmCounts *counts = &batch->counts;
-    int language = batch->languages[text] = language_of_text(reader, batch, text);
-    int32 *terms = batch->terms + start_of_language(batch, language);
+    const TmCounts *counts = &batch->reading.counts;
+    int language = batch->reading.languages[text] = language_of_text(reader, batch, text);
+    int32 *terms = tm_terms_in(&batch->reading, language);
     for (uint32 cell = counts->text_starts[text]; cell < counts->text_starts[text + 1]; cell++) {
         int32 spelling = counts->cell_spellings[cell];
-        if (terms[spelling] == NOT_READ_YET)
-            terms[spelling] = meaning_of(reader, batch, spelling, language).term;
+        if (terms[spelling] == UNREAD)
+            terms[spelling] = read_spelling(reader, batch, spelling, language);
     }
 }
 
 static void read_spellings(Reader *reader, Batch *batch)
 {
-    int languages = list_length(reader->rules.languages);
+    TmReading *reading = &batch->reading;
+    int32 spellings = reading->counts.spellings.count;
+    size_t languages = list_length(reader->rules.languages);
+    require_ok(batch->scope, TM_NEW_ZEROED(batch->scope, reading->languages, reading->text_count));
+    require_ok(batch->scope, TM_NEW(batch->scope, reading->terms, languages * spellings));
     if (languages == 1) {
-        lexicon_read(reader->lexicon, batch->known_as, batch->counts.spellings.count, 0);
-        for (int32 spelling = 0; spelling < batch->counts.spellings.count; spelling++)
-            batch->terms[spelling] = meaning_of(reader, batch, spelling, 0).term;
+        lexicon_read(reader->lexicon, batch->known_as, spellings, 0, reading->terms);
+        for (int32 spelling = 0; spelling < spellings; spelling++)
+            if (reading->terms[spelling] < 0)
+                reading->terms[spelling] = read_spelling(reader, batch, spelling, 0);
         return;
     }
-    for (size_t i = 0; i < start_of_language(batch, languages); i++)
-        batch->terms[i] = NOT_READ_YET;
-    for (int32 text = 0; text < batch->text_count; text++) {
+    for (size_t i = 0; i < languages * spellings; i++)
+        reading->terms[i] = UNREAD;
+    for (int32 text = 0; text < reading->text_count; text++) {
         CHECK_FOR_INTERRUPTS();
         read_text_in_its_language(reader, batch, text);
     }
 }
 
-/* Lists a cell for each term of each of the text's spellings. */
-static TmStatus list_cells(Reader *reader, const Batch *batch, int32 text)
+static void count_uses(Reader *reader, const Batch *batch)
 {
-    const TmCounts counts = batch->counts;
-    const int32 *terms = batch->terms + start_of_language(batch, batch->languages[text]);
-    const uint32 *cell_ends = reader->cell_ends.items;
-    uint32 end = counts.text_starts[text + 1];
-    size_t listed = 0;
-    TM_TRY(TM_RESERVE(reader->scope, reader->cells, end - counts.text_starts[text]));
-    for (uint32 cell = counts.text_starts[text]; cell < end; cell++) {
-        int32 spelling = counts.cell_spellings[cell], term = terms[spelling];
-        if (likely(term != SEVERAL_TERMS)) {
-            __builtin_prefetch(&cell_ends[Max(term, 0)]);
-            reader->cells.items[listed] = (Cell){term, counts.cell_counts[cell]};
-            listed += term != NO_TERM;
-            continue;
-        }
-        Meaning meaning = meaning_of(reader, batch, spelling, batch->languages[text]);
-        const Meaning *parts;
-        int32 part_count = lexicon_parts(reader->lexicon, &meaning, &parts);
-        TM_TRY(TM_RESERVE(reader->scope, reader->cells, listed + part_count + (end - cell)));
-        for (int32 i = 0; i < part_count; i++)
-            reader->cells.items[listed++] = (Cell){parts[i].term, counts.cell_counts[cell]};
-    }
-    reader->cells.count = listed;
-    return TM_OK;
-}
-
-/* Adds up the listed cells of each term. Which are repeats is hard to predict, so none branches. */
-static void merge_cells(Reader *reader)
-{
-    Cell *cells = reader->cells.items;
-    uint32 *cell_ends = reader->cell_ends.items;
-    if (reader->cells.count >= PG_UINT32_MAX - reader->numbered_cells) {
-        memset(cell_ends, 0, reader->cell_ends.count * sizeof *cell_ends);
-        reader->numbered_cells = 0;
-    }
-    uint32 first = reader->numbered_cells, kept = 0;
-    for (size_t i = 0; i < reader->cells.count; i++) {
-        Cell cell = cells[i];
-        uint32 is_new = cell_ends[cell.term] <= first;
-        uint32 place = (kept & -is_new) | ((cell_ends[cell.term] - first - 1) & ~-is_new);
-        cells[kept] = (Cell){cell.term, 0};
-        cells[place].count += cell.count;
-        cell_ends[cell.term] = first + place + 1;
-        kept += is_new;
-    }
-    reader->cells.count = kept;
-    reader->numbered_cells += kept;
-}
-
-static TmStatus add_rows(Reader *reader, const Batch *batch)
-{
-    TmScope *scope = reader->scope;
-    Rows *rows = &reader->rows;
-    while (reader->cell_ends.count <= (size_t)tm_string_set_strings(reader->terms)->count)
-        TM_TRY(TM_APPEND(scope, reader->cell_ends, 0));
-    for (int32 text = 0; text < batch->text_count; text++) {
-        TM_TRY(tm_check_stop(scope));
-        TM_TRY(list_cells(reader, batch, text));
-        merge_cells(reader);
-        size_t start = rows->terms.count, count = reader->cells.count;
-        TM_TRY(TM_APPEND(scope, rows->starts, (int64)start));
-        TM_TRY(TM_RESERVE(scope, rows->terms, start + count + 1));
-        TM_TRY(TM_RESERVE(scope, rows->counts, start + count + 1));
-        for (size_t i = 0; i < count; i++) {
-            rows->terms.items[start + i] = reader->cells.items[i].term;
-            rows->counts.items[start + i] = (float)reader->cells.items[i].count;
-        }
-        rows->terms.count += count;
-    }
-    return TM_OK;
-}
-
-static void count_uses(Reader *reader, TmScope *scratch, const Batch *batch)
-{
-    const TmCounts *counts = &batch->counts;
+    const TmCounts *counts = &batch->reading.counts;
+    size_t spellings = counts->spellings.count;
     int languages = list_length(reader->rules.languages);
     uint32 *all_uses;
-    require_ok(scratch, TM_NEW_ZEROED(scratch, all_uses, start_of_language(batch, languages)));
-    for (int32 text = 0; text < batch->text_count; text++) {
-        uint32 *uses = all_uses + start_of_language(batch, batch->languages[text]);
+    require_ok(batch->scope, TM_NEW_ZEROED(batch->scope, all_uses, languages * spellings));
+    for (int32 text = 0; text < batch->reading.text_count; text++) {
+        uint32 *uses = all_uses + batch->reading.languages[text] * spellings;
         for (uint32 cell = counts->text_starts[text]; cell < counts->text_starts[text + 1]; cell++)
             uses[counts->cell_spellings[cell]] += counts->cell_counts[cell];
     }
     for (int language = 0; language < languages; language++) {
-        const uint32 *uses = all_uses + start_of_language(batch, language);
+        const uint32 *uses = all_uses + language * spellings;
         for (int32 spelling = 0; spelling < counts->spellings.count; spelling++)
             if (uses[spelling] > 0)
                 lexicon_count(reader->lexicon, meaning_of(reader, batch, spelling, language),
                               uses[spelling]);
     }
+}
+
+static int32 term_count(const Reader *reader)
+{
+    return tm_string_set_strings(reader->terms)->count;
 }
 
 static void read_batch(Reader *reader)
@@ -214,18 +148,14 @@ static void read_batch(Reader *reader)
     if (request.texts.count == 0)
         return;
     TmScope *scratch = child_scope(reader->scope);
-    Batch batch = {.text_count = request.texts.count};
-    require_ok(scratch, routed_device.count(scratch, &request, &batch.counts));
-    size_t term_count = start_of_language(&batch, list_length(reader->rules.languages));
-    require_ok(scratch, TM_NEW_ZEROED(scratch, batch.languages, request.texts.count));
-    require_ok(scratch, TM_NEW(scratch, batch.terms, term_count));
-
+    Batch batch = {scratch, {.text_count = request.texts.count}};
+    require_ok(scratch, routed_device.count(scratch, &request, &batch.reading.counts));
     lexicon_trim(reader->lexicon);
-    batch.known_as = lexicon_spellings(reader->lexicon, scratch, &batch.counts.spellings);
+    batch.known_as = lexicon_spellings(reader->lexicon, scratch, &batch.reading.counts.spellings);
     read_spellings(reader, &batch);
-    require_ok(scratch, add_rows(reader, &batch));
+    require_ok(scratch, tm_term_rows_add(reader->rows, &batch.reading, term_count(reader)));
     if (reader->counts_uses)
-        count_uses(reader, scratch, &batch);
+        count_uses(reader, &batch);
     tm_scope_destroy(scratch);
 }
 
@@ -235,28 +165,19 @@ void reader_add(Reader *reader, TmString text)
         read_batch(reader);
 }
 
-TmCsr reader_lend_counts(Reader *reader)
+TmCsr reader_take_counts(Reader *reader)
 {
-    Rows *rows = &reader->rows;
+    TmCsr counts;
     read_batch(reader);
-    require_ok(reader->scope, TM_APPEND(reader->scope, rows->starts, (int64)rows->terms.count));
-    TmCsr counts = {.rows = (int32)rows->starts.count - 1,
-                    .columns = tm_string_set_strings(reader->terms)->count,
-                    .starts = rows->starts.items,
-                    .indices = rows->terms.items,
-                    .values = rows->counts.items};
-    rows->starts.count = rows->terms.count = 0;
+    require_ok(reader->scope, tm_term_rows_take(reader->rows, term_count(reader), &counts));
     return counts;
 }
 
-TmCsr reader_take_counts(Reader *reader)
+TmCsr reader_lend_counts(Reader *reader)
 {
-    TmScope *scope = reader->scope;
-    TmCsr counts = reader_lend_counts(reader);
-    reader->rows = (Rows){0};
-    require_ok(scope, TM_RESIZE(scope, counts.indices, tm_csr_cells(&counts)));
-    require_ok(scope, TM_RESIZE(scope, counts.values, tm_csr_cells(&counts)));
-    require_ok(scope, tm_csr_sort_rows(scope, &counts));
+    TmCsr counts;
+    read_batch(reader);
+    require_ok(reader->scope, tm_term_rows_lend(reader->rows, term_count(reader), &counts));
     return counts;
 }
 

@@ -111,6 +111,17 @@ static TmStatus tokenize_request(Walk *walk, TmCall *call)
     return strings(walk, &call->request.tokenize.texts);
 }
 
+TM_VECTORIZED static bool lie_within(const TmTokens *tokens, int32_t text, const TmStrings *texts)
+{
+    const uint32_t *starts = tokens->starts, *lengths = tokens->lengths;
+    uint32_t begin = texts->starts[text], size = texts->starts[text + 1] - begin;
+    int outside = 0;
+    for (size_t i = tokens->text_starts[text]; i < tokens->text_starts[text + 1]; i++)
+        outside |= (starts[i] - begin > size) | (lengths[i] > size - (starts[i] - begin)) |
+                   ((tokens->kinds[i] & ~TM_TOKEN_UNSPACED) > TM_TOKEN_SYMBOL);
+    return !outside;
+}
+
 static TmStatus tokenize_result(Walk *walk, TmCall *call)
 {
     int32_t texts = call->request.tokenize.texts.count;
@@ -120,6 +131,8 @@ static TmStatus tokenize_result(Walk *walk, TmCall *call)
     ARRAY(walk, tokens->starts, tokens->count);
     ARRAY(walk, tokens->lengths, tokens->count);
     ARRAY(walk, tokens->kinds, tokens->count);
+    for (int32_t text = 0; walk->buffer != NULL && text < texts; text++)
+        REQUIRE(walk, lie_within(tokens, text, &call->request.tokenize.texts));
     return TM_OK;
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "device/arrays.h"
 #include "harness/check.h"
 #include "harness/sample_calls.h"
 #include "harness/service.h"
@@ -230,6 +231,32 @@ TEST(protocol_refuses_bad_starts_and_indices)
         else
             call.request.join.vectors.indices = bad_indices[i - 3];
         CHECK_EQUAL(tm_device_run(&remote_device, scope, &call), TM_BAD_INPUT);
+    }
+}
+
+TEST(protocol_refuses_tokens_outside_their_text)
+{
+    typedef struct Reply {
+        _Alignas(TM_ARENA_GAP) char gap[TM_ARENA_GAP];
+        _Alignas(TM_ARENA_GAP) uint32_t text_starts[3];
+        _Alignas(TM_ARENA_GAP) uint32_t start;
+        _Alignas(TM_ARENA_GAP) uint32_t length;
+        _Alignas(TM_ARENA_GAP) uint8_t kind;
+    } Reply;
+    /* The one token is of the second text, bytes 2 to 4. Only the first of these is right. */
+    const uint32_t tokens[][3] = {{2, 3, 0}, {1, 3, 0},   {3, 3, 0},
+                                  {6, 0, 0}, {3, ~0U, 0}, {2, 3, 8}};
+    for (size_t i = 0; i < TM_LENGTH(tokens); i++) {
+        Reply reply = {{0}, {0, 0, 1}, tokens[i][0], tokens[i][1], (uint8_t)tokens[i][2]};
+        TmCall call = {.operation = TM_TOKENIZE};
+        call.request.tokenize.texts = (TmStrings){2, (uint32_t[]){0, 2, 5}, "..abc"};
+        call.result.tokenize = (TmTokens){
+            1, (uint32_t *)offsetof(Reply, text_starts), (uint32_t *)offsetof(Reply, start),
+            (uint32_t *)offsetof(Reply, length), (uint8_t *)offsetof(Reply, kind)};
+        TmArena buffer = {.base = (char *)&reply, .size = sizeof reply};
+        TmArrays arrays;
+        CHECK_EQUAL(tm_find_arrays(scope, &call, TM_RESULT, &buffer, &arrays),
+                    i == 0 ? TM_OK : TM_BAD_INPUT);
     }
 }
 

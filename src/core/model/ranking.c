@@ -3,6 +3,8 @@
 #include "core/base/team.h"
 
 #define CLUSTERS_PER_TASK 256
+/* A term with less than this of a topic's greatest weight is there only by chance. */
+#define TRACE 0.01F
 /* A word that one document alone has is often a typing error or an identifier. */
 #define LONE_TERM_DISCOUNT 0.5F
 
@@ -44,6 +46,8 @@ void tm_rank_topic_terms(const TmVocabulary *vocabulary, const TmTopics *topics,
     for (size_t column = 0; column < (size_t)topics->column_count; column++)
         offer(vocabulary, ranking, TM_MAX_RANKED_TERMS, topics->terms[column],
               topics->h[column * topics->count + topic]);
+    while (ranking->count > 0 && ranking->scores[ranking->count - 1] < TRACE * ranking->scores[0])
+        ranking->count--;
 }
 
 void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, TmRanking *ranking)

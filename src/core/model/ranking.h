@@ -16,7 +16,7 @@ typedef struct TmRanking {
     float scores[TM_MAX_RANKED_TERMS];
 } TmRanking;
 
-/* By weight in the topic. */
+/* By weight in the topic, without those of which it has only a trace. */
 void tm_rank_topic_terms(const TmVocabulary *vocabulary, const TmTopics *topics, int32_t topic,
                          TmRanking *ranking);
 /* Reorders those by weight × lift, which puts first what sets the topic apart from the others. */

@@ -141,7 +141,7 @@ def test_a_group_that_comes_after_several_batches_has_its_own_terms(db):
 def test_rows_of_every_length_and_spread_are_put_in_order(db):
     seeded = random.Random(7)
     cells = {}
-    for doc_id, length in enumerate([20000, 1, 2, 15, 16, 500, 4096, 4097]):
+    for doc_id, length in enumerate([20000, 1, 2, 32, 33, 384, 385, 4096, 4097]):
         for crowded, columns in enumerate([seeded.sample(range(20000), length), range(length)]):
             for column in seeded.sample(columns, length):
                 cells[2 * doc_id + crowded, f"a long prefix {column:05}"] = column + doc_id + 1

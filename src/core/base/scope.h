@@ -52,7 +52,7 @@ TmStatus tm_allocate(TmScope *scope, void *pointer, size_t count, size_t size, b
 TmStatus tm_resize(TmScope *scope, void *pointer, size_t count, size_t size);
 /* Resizes geometrically, to at least `needed` elements. */
 TmStatus tm_grow(TmScope *scope, void *pointer, size_t *capacity, size_t needed, size_t size);
-void tm_free(void *block);
+void tm_free(void *contents);
 /* Saves page faults and TLB misses in a large array. A scope does this for its own blocks. */
 void tm_prefer_huge_pages(void *memory, size_t bytes);
 

@@ -9,7 +9,7 @@ TM_BEGIN_C
 
 typedef struct TmTally TmTally;
 
-TmStatus tm_tally_create(TmScope *scope, int32_t text_count, TmTally **tally);
+TmStatus tm_tally_create(TmScope *scope, int32_t text_count, TmTally **created);
 /* The first of `texts` is text number `first_text`, or the rest of it. */
 TmStatus tm_tally_texts(TmTally *tally, int32_t first_text, const TmStrings *texts);
 TmStatus tm_tally_counts(TmTally *tally, const TmPiece *piece, const TmCounts *counts);

@@ -158,6 +158,7 @@ def test_huge_rows_are_processed_like_any_other(db):
         db.execute(f"CALL textmine.{step}('m')")
         assert [row[:2] for row in stored_clusters(db)] == [(1, 1), (1, 2), (3, 3), (3, 4)]
         assert scalar(db, "SELECT terms FROM csr_shape(textmine.model_matrix('m'))") >= 200_001
+    assert scalar(db, "SELECT count(*) FROM m.h") <= 100_000
 
 
 def test_a_backlog_of_many_batches(db):

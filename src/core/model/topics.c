@@ -35,6 +35,7 @@ static void prune(const int32_t *doc_counts, int32_t docs, int32_t term_limit, T
     /* A handful of documents, or of words, has none to spare. */
     if (topics->column_count < FEWEST_USEFUL_COLUMNS)
         choose_columns(doc_counts, 1, docs, term_limit, topics);
+    topics->column_count = TM_MIN(topics->column_count, MAX_COLUMNS);
 }
 
 void tm_topics_free(TmTopics *topics)

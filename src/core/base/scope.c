@@ -224,7 +224,8 @@ TmStatus tm_check_room(TmScope *scope, size_t bytes)
 static TmStatus refund(TmScope *scope, size_t bytes, size_t replaced)
 {
     scope->tree->bytes -= bytes - replaced;
-    return tm_fail(scope, TM_NO_MEMORY, "Failed on a request of %zu bytes.", bytes);
+    tm_fail(scope, TM_NO_MEMORY, "Failed on a request of %zu bytes.", bytes);
+    return TM_NO_MEMORY;
 }
 
 static void *enlist(TmScope *scope, Block *block, size_t bytes, bool in_arena)

@@ -15,11 +15,11 @@ typedef struct TmTeam TmTeam;
 typedef TmStatus (*TmTask)(void *work, int64_t task, int member);
 
 /* Starts at most `wanted` members: fewer if the scope or the system allows fewer. */
-TmStatus tm_team_start(TmScope *scope, int64_t wanted, TmTeam **team);
+TmStatus tm_team_start(TmScope *scope, int64_t wanted, TmTeam **started);
 int tm_team_size(const TmTeam *team);
 /* Runs tasks 0 to count - 1, with a stop check before each. Returns the first failure. */
 TmStatus tm_team_run(TmTeam *team, int64_t count, TmTask task, void *work);
-void tm_team_stop(TmTeam *const *team);
+void tm_team_stop(TmTeam *const *started);
 
 /* Starts a team that is stopped when `name` leaves its block. */
 #define TM_TEAM(name, scope, wanted)                                                               \

@@ -143,7 +143,7 @@ static TmStatus succeed(TmSettlement *settlement, TmClusterList fresh, TmCluster
     TM_TRY(TM_NEW_ZEROED(settlement->scratch, lives_on, former.count));
     TM_TRY(tm_assign_ids(settlement, fresh, former, sources));
     for (size_t i = 0; i < fresh.count; i++) {
-        bool matched = sources[i] >= 0;
+        bool matched = former.count > 0 && sources[i] >= 0;
         if (matched)
             lives_on[sources[i]] = true;
         TM_TRY(

@@ -131,7 +131,7 @@ static inline TmString tm_document_key(const TmDocumentState *document)
 
 /* TM_NO_DOCUMENT if none that is present has the key. */
 int32_t tm_documents_find(const TmCollection *collection, TmString key);
-TmStatus tm_documents_place(TmCollection *collection, const TmDocument *document);
+TmStatus tm_documents_place(TmCollection *collection, const TmDocument *placed);
 TmSummary tm_documents_summarize(const TmCollection *collection, const TmVertexState *vertex);
 /* Takes the touched documents as settled, and lets the removed ones go. */
 TmStatus tm_documents_commit(TmCollection *collection);

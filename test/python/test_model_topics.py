@@ -179,6 +179,14 @@ def test_words_that_go_together_are_one_phrase(db):
     assert scalar(db, "SELECT count(*) FROM m.topics WHERE label LIKE '%crude petroleum%'") == 1
 
 
+def test_a_phrase_does_not_span_lines(db):
+    texts = themed_texts(10, THEMES[:3], 300)
+    texts[::3] = [f"{text} crude\npetroleum" for text in texts[::3]]
+    create(db, texts, ", topics => 3, strip => '{}'")
+    label = scalar(db, "SELECT label FROM m.topics WHERE 'crude' = ANY (top_terms[:3])")
+    assert "crude" in label.split(", ")
+
+
 def test_the_order_of_the_rows_does_not_matter(db):
     create(db, themed_texts(11, THEMES, 300))
     db.execute("CREATE TABLE shuffled AS SELECT * FROM docs ORDER BY md5(body)")

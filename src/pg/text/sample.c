@@ -16,7 +16,7 @@ typedef struct SampleReader {
     TmStringSet spellings;
     TM_LIST(int32) words;
     TmCutWords cut;
-    size_t gaps;  /* those of `words` that stand for punctuation alone */
+    size_t gaps;  /* those of `words` that stand for a break alone */
     size_t limit; /* of tokens, at the end of the present text */
 } SampleReader;
 
@@ -40,11 +40,12 @@ static TmStatus add_run(SampleReader *reader, TmString run)
     return TM_OK;
 }
 
-static bool has_punctuation(const char *start, const char *end)
+/* A line break also stands between columns, and around greetings and signatures. */
+static bool has_break(const char *start, const char *end)
 {
     for (TmDecoded next; start < end; start += next.length) {
         next = tm_decode(start, end - start);
-        if (tm_class_of(next.code) >= TM_CLASS_INNER)
+        if (*start == '\n' || tm_class_of(next.code) >= TM_CLASS_INNER)
             return true;
     }
     return false;
@@ -62,7 +63,7 @@ static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
     const char *last_end = text.bytes;
     for (uint32 i = 0; i < tokens.count && tokens_read(reader) < reader->limit; i++) {
         TmString token = token_in(text.bytes, &tokens, i);
-        if (has_punctuation(last_end, token.bytes) || !tm_is_counted(tokens.kinds[i])) {
+        if (has_break(last_end, token.bytes) || !tm_is_counted(tokens.kinds[i])) {
             TM_TRY(TM_APPEND(reader->scope, reader->words, NOT_A_WORD));
             reader->gaps += tm_is_counted(tokens.kinds[i]);
         }

@@ -4,7 +4,7 @@
 
 #include "pg/text/reader.h"
 
-/* Stands for what gives no terms, such as a number or a run of punctuation. */
+/* Stands for what gives no terms, such as a number, punctuation or a line break. */
 #define NOT_A_WORD (-1)
 
 typedef struct SampleWords {

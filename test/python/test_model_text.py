@@ -272,3 +272,11 @@ def test_the_same_corpus_in_another_encoding(db, make_database, corpus, name, en
     build(db, texts)
     build(other, texts)
     assert contents(other) == contents(db)
+
+
+def test_greetings_within_a_line_are_not_terms(db):
+    texts = texts_in("english", 21)
+    build(db, texts)
+    plain = cells(db)
+    build(db, [f"Hi, {text}, asap. Regards" if len(text) % 2 else f"RT {text}" for text in texts])
+    assert cells(db) == plain

@@ -47,6 +47,8 @@ step r_commit { COMMIT; }
 # Writers go on during the build, and their rows are not missed
 permutation gate_close o_create w_insert w_delete r_models gate_open o_update_n r_models
 permutation gate_close o_alter w_insert w_delete r_topics gate_open o_update_m
+# Nor is one whose writer waited for a new definition
+permutation o_begin o_alter w_insert o_commit o_update_m
 # Nor is a row that was written before the triggers, and committed after
 permutation w_begin w_insert o_create w_commit o_update_n
 permutation o_snapshot w_insert o_create o_commit o_update_n

@@ -70,14 +70,22 @@ static bool may_see_keys(const Source *source, Oid role)
            check_enable_rls(source->table, role, true) != RLS_ENABLED;
 }
 
+/* alter_model replaces the view, so the one that was waited for may have a successor. */
+static Relation open_source_view(const Model *model)
+{
+    Relation view = NULL;
+    for (Oid oid; view == NULL && OidIsValid(oid = model_relation(model, "_source"));)
+        view = try_relation_open(oid, AccessShareLock);
+    return view;
+}
+
 /* The lock on the view makes a change of the source's definition wait for this transaction. */
 static Watch *start_watch(Relation table, Oid queue, bool for_update)
 {
     Watch *watch = palloc0(sizeof *watch);
     if (!find_model(get_rel_namespace(queue), &watch->model) || watch->model.queue != queue)
         return watch;
-    Oid view_oid = model_relation(&watch->model, "_source");
-    Relation view = OidIsValid(view_oid) ? try_relation_open(view_oid, AccessShareLock) : NULL;
+    Relation view = open_source_view(&watch->model);
     if (view == NULL)
         return watch;
     Source source;

@@ -171,6 +171,22 @@ def test_a_flood_does_not_take_over(db):
     assert scalar(db, "SELECT count(*) FROM m.topics WHERE 'disk' = ANY (top_terms)") <= 1
 
 
+def test_templated_messages_are_grouped_by_their_words(db):
+    rng = random.Random(13)
+    templates = [
+        "disk volume full",
+        "login password refused",
+        "backup tape ended",
+        "queue lag high",
+    ]
+    texts = [f"{text} after {rng.randrange(10, 25)}ms" for text in templates * 500]
+    create(db, texts, ", topics => 4, strip => '{}'")
+    labelled = db.execute("SELECT top_terms, doc_count FROM m.topics").fetchall()
+    assert sorted((sorted(terms), count) for terms, count in labelled) == sorted(
+        (sorted(text.split()), 500) for text in templates
+    )
+
+
 def test_words_that_go_together_are_one_phrase(db):
     rng = random.Random(10)
     texts = themed_texts(10, THEMES[:3], 300)

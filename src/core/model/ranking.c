@@ -7,6 +7,8 @@
 #define TRACE 0.01F
 /* A word that one document alone has is often a typing error or an identifier. */
 #define LONE_TERM_DISCOUNT 0.5F
+/* A name such as "db-07" has lift, but tells a reader less than a word does. */
+#define DIGIT_DISCOUNT 0.3F
 
 static bool outranks(const TmRanking *ranking, int32_t place, int32_t term, float score)
 {
@@ -50,6 +52,14 @@ void tm_rank_topic_terms(const TmVocabulary *vocabulary, const TmTopics *topics,
         ranking->count--;
 }
 
+static bool has_digit(TmString term)
+{
+    for (size_t i = 0; i < term.length; i++)
+        if (term.bytes[i] >= '0' && term.bytes[i] <= '9')
+            return true;
+    return false;
+}
+
 void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, TmRanking *ranking)
 {
     TmRanking by_weight = *ranking;
@@ -60,8 +70,10 @@ void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, TmR
         float total = 0;
         for (int32_t topic = 0; topic < topics->count; topic++)
             total += weights[topic];
-        offer(vocabulary, ranking, TM_MAX_RANKED_TERMS, by_weight.terms[i],
-              by_weight.scores[i] * (by_weight.scores[i] / total));
+        float score = by_weight.scores[i] * (by_weight.scores[i] / total);
+        if (has_digit(tm_term_spelling(vocabulary, by_weight.terms[i])))
+            score *= DIGIT_DISCOUNT;
+        offer(vocabulary, ranking, TM_MAX_RANKED_TERMS, by_weight.terms[i], score);
     }
 }
 

@@ -15,26 +15,61 @@ int32_t tm_default_topic_count(int64_t documents)
     return (int32_t)fmin(fmax(round(cbrt((double)documents)), 2), 50);
 }
 
-static void choose_columns(const int32_t *doc_counts, int32_t fewest_docs, int32_t most_docs,
-                           int32_t term_limit, TmTopics *topics)
+/* Such as "48ms" or a time stamp, but not "3d" or "2fa". */
+static bool is_a_measurement(TmString term)
+{
+    int digits = 0;
+    for (size_t i = 0; i < term.length && (i == 0 || digits > 0); i++)
+        digits += term.bytes[i] >= '0' && term.bytes[i] <= '9';
+    return digits >= 2;
+}
+
+/* How many rows have each term, and whether it could tell a theme. */
+typedef struct Terms {
+    int32_t count;
+    int32_t docs; /* once floods are thinned */
+    int32_t *doc_counts;
+    bool *tells;
+} Terms;
+
+static TmStatus survey_terms(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
+                             int32_t count, Terms *terms)
+{
+    int32_t *with_floods;
+    *terms = (Terms){.count = tm_described_terms(vocabulary), .docs = count};
+    TM_TRY(tm_count_rows_by_column(scope, rows, count, terms->count, &with_floods));
+    TM_TRY(tm_thin_floods(scope, rows, &terms->docs));
+    TM_TRY(tm_count_rows_by_column(scope, rows, terms->docs, terms->count, &terms->doc_counts));
+    TM_TRY(TM_NEW(scope, terms->tells, terms->count));
+    for (int32_t term = 0; term < terms->count; term++) {
+        bool is_ubiquitous =
+            terms->doc_counts[term] > terms->docs / 2 && with_floods[term] > count / 2;
+        terms->tells[term] =
+            !is_ubiquitous && !is_a_measurement(tm_term_spelling(vocabulary, term));
+    }
+    return TM_OK;
+}
+
+static void choose_columns(const Terms *terms, int32_t fewest_docs, bool takes_any,
+                           TmTopics *topics)
 {
     topics->column_count = 0;
-    for (int32_t term = 0; term < term_limit; term++)
-        if (doc_counts[term] >= fewest_docs && doc_counts[term] <= most_docs)
+    for (int32_t term = 0; term < terms->count; term++)
+        if (terms->doc_counts[term] >= fewest_docs && (takes_any || terms->tells[term]))
             topics->terms[topics->column_count++] = term;
 }
 
-static void prune(const int32_t *doc_counts, int32_t docs, int32_t term_limit, TmTopics *topics)
+static void prune(const Terms *terms, TmTopics *topics)
 {
-    int32_t fewest_docs = TM_MIN(2 + docs / 200, 5);
+    int32_t fewest_docs = TM_MIN(2 + terms->docs / 200, 5);
     do {
-        choose_columns(doc_counts, fewest_docs, docs / 2, term_limit, topics);
+        choose_columns(terms, fewest_docs, false, topics);
         fewest_docs += 1 + fewest_docs / 8;
     } while (topics->column_count > MAX_COLUMNS);
 
     /* A handful of documents, or of words, has none to spare. */
     if (topics->column_count < FEWEST_USEFUL_COLUMNS)
-        choose_columns(doc_counts, 1, docs, term_limit, topics);
+        choose_columns(terms, 1, true, topics);
     topics->column_count = TM_MIN(topics->column_count, MAX_COLUMNS);
 }
 
@@ -135,18 +170,17 @@ static TmStatus weigh_rows(TmScope *scope, TmCsr *matrix)
     return TM_OK;
 }
 
-TmStatus tm_topics_prepare(TmScope *scope, TmRow *rows, int32_t count, int32_t term_limit,
-                           TmTopics *topics, TmCsr *matrix)
+TmStatus tm_topics_prepare(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
+                           int32_t count, TmTopics *topics, TmCsr *matrix)
 {
     TM_SCRATCH(scratch, scope);
-    int32_t *doc_counts;
+    Terms terms;
     *topics = (TmTopics){0};
-    TM_TRY(tm_thin_floods(scratch, rows, &count));
-    TM_TRY(tm_count_rows_by_column(scratch, rows, count, term_limit, &doc_counts));
-    TM_TRY(TM_NEW(scope, topics->terms, term_limit));
-    prune(doc_counts, count, term_limit, topics);
+    TM_TRY(survey_terms(scratch, vocabulary, rows, count, &terms));
+    TM_TRY(TM_NEW(scope, topics->terms, terms.count));
+    prune(&terms, topics);
     TM_TRY(tm_topics_index(scope, topics));
-    TM_TRY(restrict_rows(scope, topics, rows, count, matrix, NULL));
+    TM_TRY(restrict_rows(scope, topics, rows, terms.docs, matrix, NULL));
     return weigh_rows(scope, matrix);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TM_MODEL_TOPICS_H
 #define TM_MODEL_TOPICS_H
 
+#include "core/model/vocabulary.h"
 #include "core/topic/factorize.h"
 #include "core/topic/project.h"
 
@@ -23,11 +24,11 @@ typedef TmStatus (*TmProject)(TmScope *, const TmProjectRequest *, TmProjection 
 int32_t tm_default_topic_count(int64_t documents);
 
 /*
- * Chooses the columns, leaving out rare and ubiquitous terms, and makes the matrix to factorize.
+ * Chooses the columns, leaving out terms that tell no theme, and makes the matrix to factorize.
  * `rows` is overwritten.
  */
-TmStatus tm_topics_prepare(TmScope *scope, TmRow *rows, int32_t count, int32_t term_limit,
-                           TmTopics *topics, TmCsr *matrix);
+TmStatus tm_topics_prepare(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
+                           int32_t count, TmTopics *topics, TmCsr *matrix);
 
 /* Fits the largest topic first, and fewer than asked for if the matrix has no room for them. */
 TmStatus tm_topics_fit(TmScope *scope, TmFactorize factorize, TmFactorizeRequest request,

@@ -44,12 +44,14 @@ void fit_topics(Model *model, State *state)
         TmRow *rows = NULL;
         int32 count = 0;
         require_ok(scope, distinct_rows(scope, state->collection, &rows, &count));
-        require_ok(scope,
-                   tm_topics_prepare(scope, rows, count, tm_described_terms(&state->vocabulary),
-                                     &state->topics, &request.sparse));
+        require_ok(scope, tm_topics_prepare(scope, &state->vocabulary, rows, count, &state->topics,
+                                            &request.sparse));
         tm_free(rows);
+        /* The build's count has identical documents too, as it has near-copies: a few of each. */
+        int64 counted =
+            Min(manifest->counted_docs, tm_collection_document_count(state->collection));
         if (manifest->topics == AUTOMATIC_TOPICS)
-            request.topics = tm_default_topic_count(request.sparse.rows);
+            request.topics = tm_default_topic_count(Max(counted, request.sparse.rows));
         require_ok(scope, tm_topics_fit(scope, routed_device.factorize, request, &state->topics));
     }
     if (state->topics.count < manifest->topics && request.sparse.rows > 0)

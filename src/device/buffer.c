@@ -76,9 +76,10 @@ TmStatus tm_buffer_create(TmScope *scope, size_t size, TmBuffer **buffer)
     if (file < 0)
         return no_shared_memory(scope, size);
     TmStatus status = reserve_and_seal(scope, file, size);
+    *buffer = NULL;
     if (status == TM_OK)
         status = tm_buffer_map(scope, file, buffer);
-    if (status == TM_OK)
+    if (*buffer != NULL)
         (*buffer)->unsent_file = file;
     else
         close(file);

@@ -81,7 +81,7 @@ typedef struct TmJoiner {
 } TmJoiner;
 
 TmStatus tm_collection_create(TmScope *scope, const TmCollectionOptions *options,
-                              TmCollection **collection);
+                              TmCollection **created);
 
 /* Adds a document, or replaces the one with its key. Columns need no bound and may grow. */
 TmStatus tm_collection_put(TmCollection *collection, TmString key, int64_t time, TmRow row,

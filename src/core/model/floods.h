@@ -11,6 +11,6 @@ TmStatus tm_thin_floods(TmScope *scope, TmRow *rows, int32_t *count);
 
 /* How many of the rows have each column. */
 TmStatus tm_count_rows_by_column(TmScope *scope, const TmRow *rows, int32_t count, int32_t columns,
-                                 int32_t **counts);
+                                 int32_t **result);
 
 #endif

@@ -1,7 +1,6 @@
 #include "core/model/labels.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define LABEL_PARTS 3
 #define SHORTEST_ROOT 4
@@ -15,14 +14,12 @@ typedef struct Label {
 
 static TmStatus add_part(Label *label, TmString part)
 {
-    TM_TRY(TM_RESERVE(label->scope, label->text, label->text.count + part.length + 2));
     if (label->text.count > 0) {
-        label->text.items[label->text.count++] = ',';
-        label->text.items[label->text.count++] = ' ';
+        TM_TRY(TM_APPEND(label->scope, label->text, ','));
+        TM_TRY(TM_APPEND(label->scope, label->text, ' '));
     }
-    if (part.length > 0)
-        memcpy(label->text.items + label->text.count, part.bytes, part.length);
-    label->text.count += part.length;
+    for (size_t i = 0; i < part.length; i++)
+        TM_TRY(TM_APPEND(label->scope, label->text, part.bytes[i]));
     return TM_OK;
 }
 

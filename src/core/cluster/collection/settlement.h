@@ -72,7 +72,7 @@ TmStatus tm_update_best_lists(TmSettlement *settlement, const TmJoiner *joiner);
 TmStatus tm_neighbors_sort(TmScope *scope, TmNeighbor *neighbors, size_t count);
 const TmNeighbor *tm_neighbors_find(const TmNeighbor *neighbors, size_t count, int32_t vertex);
 /* Gives a vertex its best list, at most once in a settle. Sorts `best`, and keeps a copy. */
-TmStatus tm_set_best(TmSettlement *settlement, int32_t vertex, TmNeighborList best);
+TmStatus tm_set_best(TmSettlement *settlement, int32_t number, TmNeighborList best);
 TmStatus tm_trim_edges(TmSettlement *settlement);
 
 static inline const TmNeighbor *tm_find_in_best(const TmCollection *collection, int32_t owner,

@@ -33,17 +33,23 @@ typedef struct Terms {
 } Terms;
 
 static TmStatus survey_terms(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
-                             int32_t count, Terms *terms)
+                             const int32_t *copies, int32_t count, Terms *terms)
 {
-    int32_t *with_floods;
+    int32_t *with_floods, all_docs = 0;
     *terms = (Terms){.count = tm_described_terms(vocabulary), .docs = count};
-    TM_TRY(tm_count_rows_by_column(scope, rows, count, terms->count, &with_floods));
+    TM_TRY(TM_NEW_ZEROED(scope, with_floods, terms->count));
+    for (int32_t row = 0; row < count; row++) {
+        TM_TRY(tm_check_stop(scope));
+        all_docs += copies[row];
+        for (int32_t cell = 0; cell < rows[row].length; cell++)
+            with_floods[rows[row].indices[cell]] += copies[row];
+    }
     TM_TRY(tm_thin_floods(scope, rows, &terms->docs));
     TM_TRY(tm_count_rows_by_column(scope, rows, terms->docs, terms->count, &terms->doc_counts));
     TM_TRY(TM_NEW(scope, terms->tells, terms->count));
     for (int32_t term = 0; term < terms->count; term++) {
         bool is_ubiquitous =
-            terms->doc_counts[term] > terms->docs / 2 && with_floods[term] > count / 2;
+            terms->doc_counts[term] > terms->docs / 2 && with_floods[term] > all_docs / 2;
         terms->tells[term] =
             !is_ubiquitous && !is_a_measurement(tm_term_spelling(vocabulary, term));
     }
@@ -171,12 +177,12 @@ static TmStatus weigh_rows(TmScope *scope, TmCsr *matrix)
 }
 
 TmStatus tm_topics_prepare(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
-                           int32_t count, TmTopics *topics, TmCsr *matrix)
+                           const int32_t *copies, int32_t count, TmTopics *topics, TmCsr *matrix)
 {
     TM_SCRATCH(scratch, scope);
     Terms terms;
     *topics = (TmTopics){0};
-    TM_TRY(survey_terms(scratch, vocabulary, rows, count, &terms));
+    TM_TRY(survey_terms(scratch, vocabulary, rows, copies, count, &terms));
     TM_TRY(TM_NEW(scope, topics->terms, terms.count));
     prune(&terms, topics);
     TM_TRY(tm_topics_index(scope, topics));

@@ -25,10 +25,10 @@ int32_t tm_default_topic_count(int64_t documents);
 
 /*
  * Chooses the columns, leaving out terms that tell no theme, and makes the matrix to factorize.
- * `rows` is overwritten.
+ * `copies` says how many documents have each row. `rows` is overwritten.
  */
 TmStatus tm_topics_prepare(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
-                           int32_t count, TmTopics *topics, TmCsr *matrix);
+                           const int32_t *copies, int32_t count, TmTopics *topics, TmCsr *matrix);
 
 /* Fits the largest topic first, and fewer than asked for if the matrix has no room for them. */
 TmStatus tm_topics_fit(TmScope *scope, TmFactorize factorize, TmFactorizeRequest request,

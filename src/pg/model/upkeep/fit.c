@@ -8,11 +8,11 @@
 
 /* In the order of their keys, so that the topics do not depend on how the documents arrived. */
 static TmStatus distinct_rows(TmScope *scope, const TmCollection *collection, TmRow **rows,
-                              int32 *count)
+                              int32 **copies, int32 *count)
 {
     TM_SCRATCH(scratch, scope);
     int32 limit = tm_collection_vertex_limit(collection), *order;
-    TmRow *unordered;
+    TmVertex *unordered;
     TmStringList keys;
     TM_TRY(TM_NEW(scratch, unordered, limit));
     TM_TRY(tm_string_list_init(scratch, &keys));
@@ -20,14 +20,17 @@ static TmStatus distinct_rows(TmScope *scope, const TmCollection *collection, Tm
         TmVertex vertex;
         if (!tm_collection_vertex(collection, number, &vertex))
             continue;
-        unordered[keys.strings.count] = vertex.row;
+        unordered[keys.strings.count] = vertex;
         TM_TRY(tm_string_list_append(&keys, vertex.key));
     }
     *count = keys.strings.count;
     TM_TRY(tm_strings_order(scratch, &keys.strings, &order));
     TM_TRY(TM_NEW(scope, *rows, *count));
-    for (int32 i = 0; i < *count; i++)
-        (*rows)[i] = unordered[order[i]];
+    TM_TRY(TM_NEW(scope, *copies, *count));
+    for (int32 i = 0; i < *count; i++) {
+        (*rows)[i] = unordered[order[i]].row;
+        (*copies)[i] = unordered[order[i]].document_count;
+    }
     return TM_OK;
 }
 
@@ -42,11 +45,12 @@ void fit_topics(Model *model, State *state)
     tm_topics_free(&state->topics);
     if (manifest->topics != 0) {
         TmRow *rows = NULL;
-        int32 count = 0;
-        require_ok(scope, distinct_rows(scope, state->collection, &rows, &count));
-        require_ok(scope, tm_topics_prepare(scope, &state->vocabulary, rows, count, &state->topics,
-                                            &request.sparse));
+        int32 *copies = NULL, count = 0;
+        require_ok(scope, distinct_rows(scope, state->collection, &rows, &copies, &count));
+        require_ok(scope, tm_topics_prepare(scope, &state->vocabulary, rows, copies, count,
+                                            &state->topics, &request.sparse));
         tm_free(rows);
+        tm_free(copies);
         /* The build's count has identical documents too, as it has near-copies: a few of each. */
         int64 counted =
             Min(manifest->counted_docs, tm_collection_document_count(state->collection));

@@ -72,3 +72,8 @@ def test_the_live_benchmark_places_every_row(run):
     output = run("bench.live", f"{sizes} --thresholds 0.3 --devices cpu")
     assert "95th percentile of 5 |" in output
     assert "| cpu | 0.3 |" in output
+
+
+def test_chart_shows_the_performance_page():
+    drawn = subprocess.check_output([sys.executable, CHECKOUT / "scripts/draw_speedups.py"])
+    assert drawn == (CHECKOUT / "docs/images/speedups.svg").read_bytes()

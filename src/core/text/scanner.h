@@ -14,7 +14,7 @@
 
 /* Kept out of line, as it would otherwise be copied into every rule. */
 #ifdef __CUDACC__
-#define TM_SHARED_COLD static __noinline__ __host__ __device__
+#define TM_SHARED_COLD static __attribute__((noinline)) __host__ __device__
 #else
 #define TM_SHARED_COLD static __attribute__((noinline, unused))
 #endif

@@ -52,7 +52,8 @@ TEST(labels_use_phrases_say_a_root_once_and_differ)
     TmRanking rankings[TM_LENGTH(expected)] = {0};
     CHECK_OK(tm_vocabulary_init(scope, TM_TF, 1, true, &vocabulary));
     for (int32_t term = 0; term < (int32_t)TM_LENGTH(words); term++) {
-        CHECK_OK(tm_vocabulary_add(&vocabulary, string(words[term]), string(words[term]), 1));
+        TmString word = string(words[term]);
+        CHECK_OK(tm_vocabulary_add(&vocabulary, &word, &word, &(int32_t){1}, 1));
         for (size_t topic = 0; topic < TM_LENGTH(rankings); topic++)
             rankings[topic].terms[rankings[topic].count++] = term;
     }

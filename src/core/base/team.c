@@ -141,3 +141,25 @@ void tm_team_stop(TmTeam *const *started)
     tm_free(team->members);
     tm_free(team);
 }
+
+typedef struct Ranges {
+    int64_t count;
+    int64_t step;
+    TmRangeTask task;
+    void *work;
+} Ranges;
+
+static TmStatus run_range(void *work, int64_t number, int member)
+{
+    const Ranges *ranges = work;
+    int64_t first = number * ranges->step;
+    return ranges->task(ranges->work, first, TM_MIN(first + ranges->step, ranges->count));
+}
+
+TmStatus tm_run_in_ranges(TmScope *scope, int64_t wanted, int64_t count, int64_t step,
+                          TmRangeTask task, void *work)
+{
+    int64_t tasks = (count + step - 1) / step;
+    TM_TEAM(team, scope, TM_MIN(wanted, tasks));
+    return tm_team_run(team, tasks, run_range, &(Ranges){count, step, task, work});
+}

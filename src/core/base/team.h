@@ -21,6 +21,12 @@ int tm_team_size(const TmTeam *team);
 TmStatus tm_team_run(TmTeam *team, int64_t count, TmTask task, void *work);
 void tm_team_stop(TmTeam *const *started);
 
+typedef TmStatus (*TmRangeTask)(void *work, int64_t first, int64_t end);
+
+/* Covers 0 to count - 1 with ranges of `step`, on a team of at most `wanted` members. */
+TmStatus tm_run_in_ranges(TmScope *scope, int64_t wanted, int64_t count, int64_t step,
+                          TmRangeTask task, void *work);
+
 /* Starts a team that is stopped when `name` leaves its block. */
 #define TM_TEAM(name, scope, wanted)                                                               \
     __attribute__((cleanup(tm_team_stop))) TmTeam *name = NULL; /* NOLINT */                       \

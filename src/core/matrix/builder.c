@@ -61,11 +61,10 @@ typedef struct Copy {
     TmCell *to;
 } Copy;
 
-static TmStatus copy_some_cells(void *work, int64_t task, int member)
+static TmStatus copy_some_cells(void *work, int64_t first, int64_t end)
 {
     const Copy *copy = work;
-    int64_t end = TM_MIN((task + 1) * CELLS_PER_TASK, tm_csr_cells(copy->from));
-    for (int64_t cell = task * CELLS_PER_TASK; cell < end; cell++)
+    for (int64_t cell = first; cell < end; cell++)
         copy->to[cell] = (TmCell){copy->terms[copy->from->indices[cell]], copy->from->values[cell]};
     return TM_OK;
 }
@@ -87,6 +86,6 @@ TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix)
         TM_TRY(tm_builder_extend(builder, matrix->doc_ids[row],
                                  (size_t)tm_csr_row(copy.from, row).length, &cells));
     }
-    TM_TEAM(team, scratch, count / CELLS_PER_TASK);
-    return tm_team_run(team, (count + CELLS_PER_TASK - 1) / CELLS_PER_TASK, copy_some_cells, &copy);
+    return tm_run_in_ranges(scratch, count / CELLS_PER_TASK, count, CELLS_PER_TASK, copy_some_cells,
+                            &copy);
 }

@@ -1,6 +1,5 @@
 #include "core/matrix/csr.h"
 
-#include "core/base/team.h"
 #include "core/matrix/cell_keys.h"
 
 #define ROWS_PER_TASK 128
@@ -61,19 +60,23 @@ TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed
     return TM_OK;
 }
 
+TmStatus tm_run_on_rows(TmScope *scope, int32_t rows, int64_t cells, TmRangeTask task, void *work)
+{
+    return tm_run_in_ranges(scope, cells / CELLS_PER_THREAD, rows, ROWS_PER_TASK, task, work);
+}
+
 typedef struct Sorting {
     TmScope *scope;
     const TmCsr *matrix;
 } Sorting;
 
-static TmStatus sort_some_rows(void *work, int64_t task, int member)
+static TmStatus sort_some_rows(void *work, int64_t first, int64_t end)
 {
     const Sorting *sorting = work;
     const TmCsr *matrix = sorting->matrix;
     TM_SCRATCH(scratch, sorting->scope);
     TM_LIST(uint64_t) keys = {0};
-    int64_t end = TM_MIN((task + 1) * ROWS_PER_TASK, matrix->rows);
-    for (int64_t row = task * ROWS_PER_TASK; row < end; row++) {
+    for (int64_t row = first; row < end; row++) {
         int64_t start = matrix->starts[row];
         size_t count = (size_t)(matrix->starts[row + 1] - start);
         TM_TRY(tm_check_stop(scratch));
@@ -89,9 +92,7 @@ static TmStatus sort_some_rows(void *work, int64_t task, int member)
 TmStatus tm_csr_sort_rows(TmScope *scope, TmCsr *matrix)
 {
     Sorting sorting = {scope, matrix};
-    TM_TEAM(team, scope, tm_csr_cells(matrix) / CELLS_PER_THREAD);
-    return tm_team_run(team, ((int64_t)matrix->rows + ROWS_PER_TASK - 1) / ROWS_PER_TASK,
-                       sort_some_rows, &sorting);
+    return tm_run_on_rows(scope, matrix->rows, tm_csr_cells(matrix), sort_some_rows, &sorting);
 }
 
 TmStatus tm_csr_renumber(TmScope *scope, TmCsr *matrix, const int32_t *new_columns,

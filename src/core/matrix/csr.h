@@ -2,7 +2,7 @@
 #ifndef TM_MATRIX_CSR_H
 #define TM_MATRIX_CSR_H
 
-#include "core/base/scope.h"
+#include "core/base/team.h"
 
 TM_BEGIN_C
 
@@ -41,6 +41,8 @@ void tm_csr_free(TmCsr *matrix);
 TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed);
 /* How many rows have each column. */
 TmStatus tm_csr_column_counts(TmScope *scope, const TmCsr *matrix, int32_t **counts);
+/* Covers the rows with ranges, on as many threads as their cells are worth. */
+TmStatus tm_run_on_rows(TmScope *scope, int32_t rows, int64_t cells, TmRangeTask task, void *work);
 /* Makes a proper matrix of one whose rows have distinct columns in any order. */
 TmStatus tm_csr_sort_rows(TmScope *scope, TmCsr *matrix);
 /* Moves each column to new_columns[column] in place, and drops those that go to -1. */

@@ -13,7 +13,7 @@ typedef struct Occurrences {
     double docs;
 } Occurrences;
 
-static double share_with_both(const Occurrences *occurrences, int32_t a, int32_t b)
+TM_VECTORIZED static double share_with_both(const Occurrences *occurrences, int32_t a, int32_t b)
 {
     int64_t docs = 0;
     for (size_t i = 0; i < occurrences->words; i++)

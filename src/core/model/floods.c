@@ -48,21 +48,12 @@ TM_VECTORIZED static void sketch_row(TmRow row, Sketch *restrict sketch)
     }
 }
 
-static TmStatus sketch_some_rows(void *work, int64_t task, int member)
+static TmStatus sketch_some_rows(void *work, int64_t first, int64_t end)
 {
     const Thinning *thinning = work;
-    for (int64_t i = task * ROWS_PER_TASK; i < TM_MIN((task + 1) * ROWS_PER_TASK, thinning->count);
-         i++)
+    for (int64_t i = first; i < end; i++)
         sketch_row(thinning->rows[i], &thinning->sketches[i]);
     return TM_OK;
-}
-
-static TmStatus sketch_rows(TmScope *scope, Thinning *thinning)
-{
-    int64_t tasks = (thinning->count + ROWS_PER_TASK - 1) / ROWS_PER_TASK;
-    TM_TRY(TM_NEW(scope, thinning->sketches, thinning->count));
-    TM_TEAM(team, scope, tasks);
-    return tm_team_run(team, tasks, sketch_some_rows, thinning);
 }
 
 static uint64_t signature_of(const Sketch *sketch, int number)
@@ -134,7 +125,8 @@ TmStatus tm_thin_floods(TmScope *scope, TmRow *rows, int32_t *count)
     Thinning thinning = {rows, NULL, *count, NULL, (size_t)*count * SIGNATURES * 3 / 2 + 1};
     int32_t *copies;
     bool *stays;
-    TM_TRY(sketch_rows(scratch, &thinning));
+    TM_TRY(TM_NEW(scratch, thinning.sketches, *count));
+    TM_TRY(tm_run_in_ranges(scratch, *count, *count, ROWS_PER_TASK, sketch_some_rows, &thinning));
     TM_TRY(TM_NEW_ZEROED(scratch, thinning.slots, thinning.slot_count));
     TM_TRY(TM_NEW_ZEROED(scratch, copies, *count));
     TM_TRY(TM_NEW(scratch, stays, *count));

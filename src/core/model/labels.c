@@ -2,7 +2,10 @@
 
 #include <stdio.h>
 
+#include "core/base/team.h"
+
 #define LABEL_PARTS 3
+#define CLUSTERS_PER_TASK 1024
 #define SHORTEST_ROOT 4
 #define SHORTEST_INFLECTED_ROOT 5
 #define LONGEST_ENDING 3
@@ -82,17 +85,36 @@ static TmString say(const TmVocabulary *vocabulary, const TmRanking *ranking, in
     return tm_term_spelling(vocabulary, term);
 }
 
-static TmStatus compose(const TmVocabulary *vocabulary, const TmRanking *ranking, int32_t parts,
-                        Label *label)
+/* Fills at most `wanted` parts, and leaves the others as they are. */
+static void choose_parts(const TmVocabulary *vocabulary, const TmRanking *ranking, int32_t wanted,
+                         TmString *parts)
 {
     bool said[TM_MAX_RANKED_TERMS] = {0};
+    for (int32_t place = 0, count = 0; place < ranking->count && count < wanted; place++)
+        if (!said[place])
+            parts[count++] = say(vocabulary, ranking, place, said);
+}
+
+static TmStatus compose(const TmString *parts, int32_t count, Label *label)
+{
     label->text.count = 0;
-    for (int32_t place = 0; place < ranking->count && parts > 0; place++) {
-        if (!said[place]) {
-            TM_TRY(add_part(label, say(vocabulary, ranking, place, said)));
-            parts--;
-        }
-    }
+    for (int32_t i = 0; i < count && parts[i].bytes != NULL; i++)
+        TM_TRY(add_part(label, parts[i]));
+    return TM_OK;
+}
+
+typedef struct ClusterLabeler {
+    const TmVocabulary *vocabulary;
+    const TmRanking *rankings;
+    TmString *parts; /* LABEL_PARTS for each cluster */
+} ClusterLabeler;
+
+static TmStatus choose_some_parts(void *work, int64_t first, int64_t end)
+{
+    const ClusterLabeler *labeler = work;
+    for (int64_t i = first; i < end; i++)
+        choose_parts(labeler->vocabulary, &labeler->rankings[i], LABEL_PARTS,
+                     labeler->parts + i * LABEL_PARTS);
     return TM_OK;
 }
 
@@ -101,9 +123,12 @@ TmStatus tm_label_clusters(const TmVocabulary *vocabulary, const TmRanking *rank
 {
     TM_SCRATCH(scratch, labels->scope);
     Label label = {.scope = scratch};
+    ClusterLabeler labeler = {vocabulary, rankings, NULL};
+    TM_TRY(TM_NEW_ZEROED(scratch, labeler.parts, count * LABEL_PARTS));
+    TM_TRY(tm_run_in_ranges(scratch, (int64_t)count, (int64_t)count, CLUSTERS_PER_TASK,
+                            choose_some_parts, &labeler));
     for (size_t i = 0; i < count; i++) {
-        TM_TRY(tm_check_stop(scratch));
-        TM_TRY(compose(vocabulary, &rankings[i], LABEL_PARTS, &label));
+        TM_TRY(compose(labeler.parts + i * LABEL_PARTS, LABEL_PARTS, &label));
         TM_TRY(tm_string_list_append(labels, label_text(&label)));
     }
     return TM_OK;
@@ -115,10 +140,12 @@ TmStatus tm_label_topics(const TmVocabulary *vocabulary, const TmRanking *rankin
     TM_SCRATCH(scratch, labels->list.scope);
     Label label = {.scope = scratch};
     for (int32_t topic = 0; topic < count; topic++) {
-        int32_t parts = LABEL_PARTS, number;
+        TmString parts[TM_TOP_TERMS] = {0};
+        int32_t used = LABEL_PARTS, number;
+        choose_parts(vocabulary, &rankings[topic], TM_TOP_TERMS, parts);
         do {
-            TM_TRY(compose(vocabulary, &rankings[topic], parts++, &label));
-        } while (tm_string_set_find(labels, label_text(&label)) >= 0 && parts <= TM_TOP_TERMS);
+            TM_TRY(compose(parts, used++, &label));
+        } while (tm_string_set_find(labels, label_text(&label)) >= 0 && used <= TM_TOP_TERMS);
 
         if (tm_string_set_find(labels, label_text(&label)) >= 0) {
             char ordinal[16];

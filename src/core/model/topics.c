@@ -98,36 +98,68 @@ TmStatus tm_topics_index(TmScope *scope, TmTopics *topics)
     return TM_OK;
 }
 
-/* The rows over the topics' columns, at unit length again. `shares` gets how much of each stayed.
- */
+typedef struct Restriction {
+    const TmTopics *topics;
+    const TmRow *rows;
+    TmCsr *matrix;
+    float *shares;
+} Restriction;
+
+static int32_t column_of(const TmTopics *topics, int32_t term)
+{
+    return term < topics->term_limit ? topics->columns[term] : -1;
+}
+
+/* Leaves each row's length where its end belongs. */
+static TmStatus measure_some_rows(void *work, int64_t first, int64_t end)
+{
+    const Restriction *restriction = work;
+    for (int64_t i = first; i < end; i++) {
+        TmRow row = restriction->rows[i];
+        int64_t length = 0;
+        for (int32_t cell = 0; cell < row.length; cell++)
+            length += column_of(restriction->topics, row.indices[cell]) >= 0;
+        restriction->matrix->starts[i + 1] = length;
+    }
+    return TM_OK;
+}
+
+static TmStatus restrict_some_rows(void *work, int64_t first, int64_t end)
+{
+    const Restriction *restriction = work;
+    const TmCsr *matrix = restriction->matrix;
+    for (int64_t i = first; i < end; i++) {
+        TmRow row = restriction->rows[i];
+        for (int64_t cell = 0, place = matrix->starts[i]; place < matrix->starts[i + 1]; cell++) {
+            matrix->indices[place] = column_of(restriction->topics, row.indices[cell]);
+            matrix->values[place] = row.values[cell];
+            place += matrix->indices[place] >= 0;
+        }
+        double squares = 0;
+        for (int64_t cell = matrix->starts[i]; cell < matrix->starts[i + 1]; cell++)
+            squares += (double)matrix->values[cell] * matrix->values[cell];
+        double length = sqrt(squares);
+        for (int64_t cell = matrix->starts[i]; cell < matrix->starts[i + 1]; cell++)
+            matrix->values[cell] = (float)(matrix->values[cell] / length);
+        if (restriction->shares != NULL)
+            restriction->shares[i] = (float)fmin(squares, 1);
+    }
+    return TM_OK;
+}
+
+/* The rows over the topics' columns, at unit length again. `shares` gets how much of each stays. */
 static TmStatus restrict_rows(TmScope *scope, const TmTopics *topics, const TmRow *rows,
                               int32_t count, TmCsr *matrix, float *shares)
 {
+    Restriction restriction = {topics, rows, matrix, shares};
     int64_t cells = 0;
     for (int32_t i = 0; i < count; i++)
         cells += rows[i].length;
     TM_TRY(tm_csr_allocate(scope, count, topics->column_count, cells, matrix));
-
-    for (int32_t i = 0; i < count; i++) {
-        TM_TRY(tm_check_stop(scope));
-        int64_t end = matrix->starts[i];
-        double squares = 0;
-        for (int32_t cell = 0; cell < rows[i].length; cell++) {
-            int32_t term = rows[i].indices[cell];
-            if (term >= topics->term_limit || topics->columns[term] < 0)
-                continue;
-            matrix->indices[end] = topics->columns[term];
-            matrix->values[end++] = rows[i].values[cell];
-            squares += (double)rows[i].values[cell] * rows[i].values[cell];
-        }
-        double length = sqrt(squares);
-        for (int64_t cell = matrix->starts[i]; cell < end; cell++)
-            matrix->values[cell] = (float)(matrix->values[cell] / length);
-        matrix->starts[i + 1] = end;
-        if (shares != NULL)
-            shares[i] = (float)fmin(squares, 1);
-    }
-    return TM_OK;
+    TM_TRY(tm_run_on_rows(scope, count, cells, measure_some_rows, &restriction));
+    for (int32_t i = 0; i < count; i++)
+        matrix->starts[i + 1] += matrix->starts[i];
+    return tm_run_on_rows(scope, count, cells, restrict_some_rows, &restriction);
 }
 
 static TmStatus median_length(TmScope *scope, const TmCsr *matrix, double *median)
@@ -142,6 +174,30 @@ static TmStatus median_length(TmScope *scope, const TmCsr *matrix, double *media
     return TM_OK;
 }
 
+typedef struct RowWeighing {
+    const TmCsr *matrix;
+    double median_length;
+    double *totals; /* by column */
+    double total_crowding;
+} RowWeighing;
+
+static TmStatus weigh_some_rows(void *work, int64_t first, int64_t end)
+{
+    const RowWeighing *weighing = work;
+    const TmCsr *matrix = weighing->matrix;
+    for (int64_t i = first; i < end; i++) {
+        TmRow row = tm_csr_row(matrix, (int32_t)i);
+        double crowding = 0; /* the sum of its cosines with all rows */
+        for (int32_t cell = 0; cell < row.length; cell++)
+            crowding += row.values[cell] * weighing->totals[row.indices[cell]];
+        float weight = (float)sqrt(fmin(row.length / weighing->median_length, 1) /
+                                   fmax(crowding * matrix->rows / weighing->total_crowding, 1));
+        for (int64_t cell = matrix->starts[i]; cell < matrix->starts[i + 1]; cell++)
+            matrix->values[cell] *= weight;
+    }
+    return TM_OK;
+}
+
 /*
  * Gives less say in the fit to short documents, whose few words are weak evidence, and to those
  * that resemble very many others, which would have their one theme split into several topics.
@@ -149,31 +205,19 @@ static TmStatus median_length(TmScope *scope, const TmCsr *matrix, double *media
 static TmStatus weigh_rows(TmScope *scope, TmCsr *matrix)
 {
     TM_SCRATCH(scratch, scope);
-    double *totals, median, total_crowding = 0;
+    RowWeighing weighing = {matrix};
     if (tm_csr_cells(matrix) == 0)
         return TM_OK;
-    TM_TRY(median_length(scratch, matrix, &median));
-    TM_TRY(TM_NEW_ZEROED(scratch, totals, matrix->columns));
+    TM_TRY(median_length(scratch, matrix, &weighing.median_length));
+    TM_TRY(TM_NEW_ZEROED(scratch, weighing.totals, matrix->columns));
     for (int32_t row = 0; row < matrix->rows; row++) {
         TM_TRY(tm_check_stop(scope));
         for (int64_t cell = matrix->starts[row]; cell < matrix->starts[row + 1]; cell++)
-            totals[matrix->indices[cell]] += matrix->values[cell];
+            weighing.totals[matrix->indices[cell]] += matrix->values[cell];
     }
     for (int32_t column = 0; column < matrix->columns; column++)
-        total_crowding += totals[column] * totals[column];
-
-    for (int32_t row = 0; row < matrix->rows; row++) {
-        TM_TRY(tm_check_stop(scope));
-        int64_t start = matrix->starts[row], end = matrix->starts[row + 1];
-        double crowding = 0; /* the sum of its cosines with all rows */
-        for (int64_t cell = start; cell < end; cell++)
-            crowding += matrix->values[cell] * totals[matrix->indices[cell]];
-        float weight = (float)sqrt(fmin((double)(end - start) / median, 1) /
-                                   fmax(crowding * matrix->rows / total_crowding, 1));
-        for (int64_t cell = start; cell < end; cell++)
-            matrix->values[cell] *= weight;
-    }
-    return TM_OK;
+        weighing.total_crowding += weighing.totals[column] * weighing.totals[column];
+    return tm_run_on_rows(scope, matrix->rows, tm_csr_cells(matrix), weigh_some_rows, &weighing);
 }
 
 TmStatus tm_topics_prepare(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,

@@ -40,9 +40,9 @@ static inline TmString tm_term_spelling(const TmVocabulary *vocabulary, int32_t 
 
 /* Describes the next term. One that no counted document has weighs as much as the rarest. */
 TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int32_t doc_count);
-/* Adds and describes. TM_BAD_INPUT if the term is there already. */
-TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, TmString term, TmString spelling,
-                           int32_t doc_count);
+/* Adds and describes several terms. TM_BAD_INPUT if one is there already. */
+TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, const TmString *terms,
+                           const TmString *spellings, const int32_t *doc_counts, int32_t count);
 
 TmStatus tm_vocabulary_add_phrase(TmVocabulary *vocabulary, int32_t first, int32_t second,
                                   TmString spelling);

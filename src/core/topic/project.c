@@ -102,11 +102,10 @@ TM_VECTORIZED static void project_row(const Work *work, int32_t row)
     work->projection->explained[row] = tm_descent_explained(gains, squared_length);
 }
 
-static TmStatus project_rows(void *argument, int64_t task, int member)
+static TmStatus project_rows(void *argument, int64_t first, int64_t end)
 {
     const Work *work = argument;
-    int64_t end = TM_MIN((task + 1) * ROWS_PER_TASK, work->request->documents.rows);
-    for (int64_t row = task * ROWS_PER_TASK; row < end; row++) {
+    for (int64_t row = first; row < end; row++) {
         TM_TRY(tm_check_stop(work->scope));
         project_row(work, (int32_t)row);
     }
@@ -123,7 +122,5 @@ TmStatus tm_project(TmScope *scope, const TmProjectRequest *request, TmProjectio
         work.squared_lengths[i] = squared_length;
         work.inverses[i] = tm_descent_inverse(squared_length);
     }
-    int64_t tasks = ((int64_t)rows + ROWS_PER_TASK - 1) / ROWS_PER_TASK;
-    TM_TEAM(team, scope, tasks);
-    return tm_team_run(team, tasks, project_rows, &work);
+    return tm_run_in_ranges(scope, rows, rows, ROWS_PER_TASK, project_rows, &work);
 }

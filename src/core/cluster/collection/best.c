@@ -10,7 +10,6 @@
 #define MOST_QUERIES_AT_ONCE (1 << 14)
 /* From so many queries on, copying all rows for a join is quicker than searching the index. */
 #define BULK_QUERIES 1500
-#define ROWS_PER_TASK 1024
 /* A thread takes about as long to start as a search through this many vertices. */
 #define VERTICES_PER_THREAD 50000
 
@@ -21,12 +20,10 @@ typedef struct Rows {
     TmVectors vectors;
 } Rows;
 
-static TmStatus copy_rows(void *work, int64_t task, int member)
+static TmStatus copy_rows(void *work, int64_t first, int64_t end)
 {
-    (void)member;
     const Rows *rows = work;
-    int64_t end = TM_MIN((task + 1) * ROWS_PER_TASK, rows->vectors.rows);
-    for (int64_t i = task * ROWS_PER_TASK; i < end; i++) {
+    for (int64_t i = first; i < end; i++) {
         TmRow row = tm_vertex_at(rows->collection, rows->vertices[i])->row;
         int64_t start = rows->vectors.starts[i];
         memcpy(rows->vectors.indices + start, row.indices, row.length * sizeof *row.indices);
@@ -46,9 +43,7 @@ static TmStatus fill_vectors(TmScope *scope, Rows *rows)
     for (int32_t i = 0; i < vectors->rows; i++)
         vectors->starts[i + 1] =
             vectors->starts[i] + tm_vertex_at(collection, rows->vertices[i])->row.length;
-    int64_t tasks = vectors->rows / ROWS_PER_TASK + 1;
-    TM_TEAM(team, scope, tasks);
-    return tm_team_run(team, tasks, copy_rows, rows);
+    return tm_run_on_rows(scope, vectors->rows, collection->cell_count, copy_rows, rows);
 }
 
 /* Lists the vertices with the queries last. */

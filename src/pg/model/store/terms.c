@@ -35,9 +35,8 @@ void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabular
         if (first != tm_described_terms(vocabulary) || spelling_count != count ||
             doc_count_count != count)
             report_damage(model, "Terms are missing.");
-        for (int32 i = 0; i < count; i++)
-            require_intact(model, scope,
-                           tm_vocabulary_add(vocabulary, terms[i], spellings[i], doc_counts[i]));
+        require_intact(model, scope,
+                       tm_vocabulary_add(vocabulary, terms, spellings, doc_counts, count));
     }
 }
 

@@ -16,6 +16,9 @@
 #include "pg/runtime/core.h"
 #include "pg/runtime/routing.h"
 
+/* Sorted terms lie scattered in memory, so a group of them waits for it together. */
+#define TERMS_IN_GROUP 256
+
 typedef struct Build {
     Model *model;
     State *state;
@@ -91,6 +94,22 @@ static TmStatus count_documents(const Build *build, int32 *counted, int32 **doc_
                                    doc_counts);
 }
 
+static void add_terms(Build *build, const int32 *numbers, const int32 *doc_counts, int32 count)
+{
+    TmString terms[TERMS_IN_GROUP], spellings[TERMS_IN_GROUP];
+    CHECK_FOR_INTERRUPTS();
+    for (int32 i = 0; i < count; i++) {
+        terms[i] = tm_string_at(tm_string_set_strings(&build->terms), numbers[i]);
+        __builtin_prefetch(terms[i].bytes);
+    }
+    for (int32 i = 0; i < count; i++) {
+        spellings[i] = reader_spelling(build->reader, numbers[i]);
+        __builtin_prefetch(spellings[i].bytes);
+    }
+    require_ok(build->reading,
+               tm_vocabulary_add(&build->state->vocabulary, terms, spellings, doc_counts, count));
+}
+
 static void make_vocabulary(Build *build)
 {
     TmScope *scope = build->reading;
@@ -106,12 +125,9 @@ static void make_vocabulary(Build *build)
 
     manifest->counted_docs = counted;
     start_vocabulary(build->model, build->state->scope, vocabulary);
-    for (int32 i = 0; i < terms->count; i++) {
-        CHECK_FOR_INTERRUPTS();
-        require_ok(scope,
-                   tm_vocabulary_add(vocabulary, tm_string_at(terms, order[i]),
-                                     reader_spelling(build->reader, order[i]), doc_counts[i]));
-    }
+    for (int32 first = 0; first < terms->count; first += TERMS_IN_GROUP)
+        add_terms(build, order + first, doc_counts + first,
+                  Min(terms->count - first, TERMS_IN_GROUP));
     ListCell *cell;
     List *phrases = reader_find_phrases(build->reader, &build->sample);
     foreach (cell, phrases) {

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 
 import pytest
+from psycopg import errors
 
 
 def tokens(db, text):
@@ -132,3 +133,20 @@ def test_sql_ascii_is_read_as_utf8_and_bad_bytes_separate(make_database):
 def test_hunspell_gives_lemmas(db, ukrainian_hunspell):
     found = terms(db, "Нашими КНИЖКАМИ і м’ячами, якихось Postgres", ukrainian_hunspell)
     assert found == ["книжка", "м'яч", "postgres"]
+
+
+@pytest.mark.parametrize(
+    ("replacement", "error"),
+    [(None, errors.InvalidCursorState), ("SELECT 1, 12345", errors.DatatypeMismatch)],
+)
+def test_the_cursor_of_a_query_is_closed_or_replaced_between_batches(db, replacement, error):
+    texts = "SELECT n, repeat('a', 20000000) FROM generate_series(1, 5) AS n"
+    db.execute("BEGIN")
+    db.execute(f"DECLARE tokens CURSOR FOR SELECT (gpu_tokenize_query($${texts}$$)).doc_id")
+    db.execute("FETCH tokens")
+    (inner,) = db.execute("SELECT name FROM pg_cursors WHERE name LIKE '<%'").fetchone()
+    db.execute(f'CLOSE "{inner}"')
+    if replacement:
+        db.execute(f'DECLARE "{inner}" CURSOR FOR {replacement}')
+    with pytest.raises(error):
+        db.execute("FETCH ALL tokens")

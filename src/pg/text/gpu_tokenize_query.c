@@ -67,7 +67,6 @@ static void open_cursor(QueryScan *scan, const char *query, MemoryContext contex
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("query must be one statement that returns rows"), errhint(QUERY_HINT));
     Portal portal = SPI_cursor_open(NULL, plan, NULL, NULL, true);
-    scan->id_type = check_columns(portal->tupDesc);
     scan->cursor = MemoryContextStrdup(context, portal->name);
     SPI_finish();
 }
@@ -106,10 +105,12 @@ static void add_document(QueryScan *scan, HeapTuple row, TupleDesc columns)
 static void fetch_documents(QueryScan *scan)
 {
     Portal portal = SPI_cursor_find(scan->cursor);
-    if (portal == NULL)
+    if (portal == NULL || portal->tupDesc == NULL)
         ereport(ERROR, errcode(ERRCODE_INVALID_CURSOR_STATE),
                 errmsg("the cursor of gpu_tokenize_query was closed before its last row"),
                 errhint("Read all rows within one transaction and savepoint."));
+    /* Between two batches, another cursor may have taken its name. */
+    scan->id_type = check_columns(portal->tupDesc);
     const TmStrings *texts = &scan->batch.texts.strings;
     size_t wanted = text_batch_bytes();
     SPI_connect();

@@ -97,6 +97,8 @@ Rows *open_rows(const Model *model, const char *sql, Values values)
     rows->per_fetch = ROWS_PER_FETCH;
     rows->row_context = AllocSetContextCreate(caller, "textmine row", ALLOCSET_DEFAULT_SIZES);
     rows->portal = SPI_cursor_parse_open(NULL, with_schema(model, sql), &options);
+    /* A function of the model's owner could otherwise close it by name. */
+    PinPortal(rows->portal);
     MemoryContextSwitchTo(caller);
     require_same_schema(model);
     if (rows->portal->tupDesc->natts > MAX_COLUMNS)
@@ -114,6 +116,7 @@ Rows *open_large_rows(const Model *model, const char *sql, Values values)
 void close_rows(Rows *rows)
 {
     SPI_freetuptable(rows->fetched);
+    UnpinPortal(rows->portal);
     SPI_cursor_close(rows->portal);
     MemoryContextDelete(rows->row_context);
     pfree(rows);
@@ -198,11 +201,6 @@ int32 read_int32(Rows *rows)
 int64 read_int64(Rows *rows)
 {
     return DatumGetInt64(read_datum(rows, INT8OID));
-}
-
-Oid read_oid(Rows *rows)
-{
-    return DatumGetObjectId(read_datum(rows, OIDOID));
 }
 
 double read_float8(Rows *rows)

@@ -32,7 +32,6 @@ bool skip_null(Rows *rows);
 bool read_bool(Rows *rows);
 int32 read_int32(Rows *rows);
 int64 read_int64(Rows *rows);
-Oid read_oid(Rows *rows);
 double read_float8(Rows *rows);
 /* TM_NO_TIME for NULL and for infinity. */
 int64 read_time(Rows *rows);

@@ -108,6 +108,13 @@ def test_a_build_beyond_the_memory_limit_is_refused_and_leaves_nothing(db):
     assert column(db, "SELECT tgname FROM pg_trigger") == []
 
 
+def test_text_terms_forgets_words_before_they_reach_the_memory_limit(db):
+    start_with_limit(db, "8MB")
+    texts = """SELECT string_agg('w' || md5(n::text), ' ') AS body
+               FROM generate_series(0, 199999) AS n GROUP BY n / 100"""
+    assert scalar(db, f"SELECT sum(cardinality(text_terms(body))) FROM ({texts}) t") == 200_000
+
+
 def test_templated_text_fits_in_a_model_but_not_in_an_uncapped_graph(db):
     start_with_limit(db, "64MB")
     db.execute(TEMPLATED.format(6000))

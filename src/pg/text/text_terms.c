@@ -7,13 +7,15 @@
 
 #include "core/text/counts.h"
 #include "pg/runtime/core.h"
+#include "pg/runtime/settings.h"
 #include "pg/text/encoding.h"
 #include "pg/text/lexicon.h"
 #include "pg/text/text_array.h"
 #include "pg/text/tokenize.h"
 
-/* A lexicon that has more terms than this starts afresh, so a long scan has bounded memory. */
-#define KEPT_TERMS 1000000
+/* A lexicon starts afresh past this, or a quarter of the limit, so a long scan has bounded memory.
+ */
+#define KEPT_BYTES ((size_t)128 << 20)
 
 /* A call site keeps a list of these, one for each language that it has been given. */
 typedef struct KeptLexicon {
@@ -45,7 +47,8 @@ static Lexicon *borrow_lexicon(KeptLexicon *kept)
 {
     Lexicon *lexicon = kept->lexicon;
     kept->lexicon = NULL;
-    if (lexicon != NULL && tm_string_set_strings(&kept->terms)->count <= KEPT_TERMS) {
+    if (lexicon != NULL &&
+        tm_scope_bytes(kept->terms.list.scope) <= Min(KEPT_BYTES, allowed_memory() / 4)) {
         lexicon_trim(lexicon);
         return lexicon;
     }

@@ -32,6 +32,10 @@ void define_settings(void)
                             "0 is half of the machine's or the container's memory.",
                             &settings->memory_limit_kb, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_KB, NULL,
                             NULL, NULL);
+    DefineCustomIntVariable("textmine.maintenance_timeout",
+                            "Sets how long the worker may work on one model at a time.",
+                            "0 sets no limit.", &settings->maintenance_timeout_ms, 0, 0, INT_MAX,
+                            PGC_SUSET, GUC_UNIT_MS, NULL, NULL, NULL);
     DefineCustomIntVariable("textmine.gpu_id", "Sets the CUDA device that the server uses.", NULL,
                             &settings->gpu_id, 0, 0, 255, PGC_SIGHUP, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("textmine.gpu_memory_limit", "Sets the GPU memory of the whole server.",

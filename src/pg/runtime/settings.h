@@ -12,6 +12,7 @@ typedef struct Settings {
     int device; /* a DeviceChoice */
     int threads;
     int memory_limit_kb;
+    int maintenance_timeout_ms;
     int gpu_id;
     int gpu_memory_limit_kb;
     bool debug_service_on_cpu;

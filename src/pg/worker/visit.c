@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/pg_authid.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "pgstat.h"
@@ -8,11 +9,14 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/timeout.h"
+#include "utils/timestamp.h"
 
 #include "pg/model/access/locks.h"
 #include "pg/model/source/triggers.h"
 #include "pg/model/upkeep/upkeep.h"
 #include "pg/runtime/attempt.h"
+#include "pg/runtime/settings.h"
 #include "pg/worker/visit.h"
 
 typedef struct Visit {
@@ -54,6 +58,10 @@ static void maintain(void *argument)
     }
     if (!is_maintained(model, &source))
         return;
+    if (model->owner != GetSessionUserId()) {
+        visit->outcome = BUSY;
+        return;
+    }
     PreventCommandIfReadOnly("maintenance of a model");
     enter_model(model, false);
     read_manifest(model);
@@ -82,13 +90,47 @@ static bool lacked_memory(const ErrorData *error)
            error->sqlerrcode == ERRCODE_OUT_OF_MEMORY;
 }
 
+static const ErrorData *maintain_in_time(Visit *visit)
+{
+    int limit = textmine_settings.maintenance_timeout_ms;
+    if (limit == 0)
+        return attempt(maintain, visit);
+    TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), limit);
+    enable_timeout_at(STATEMENT_TIMEOUT, deadline);
+    ErrorData *error = attempt(maintain, visit);
+    disable_timeout(STATEMENT_TIMEOUT, false);
+    if (GetCurrentTimestamp() < deadline)
+        return error;
+    QueryCancelPending = false; /* if it came too late to stop anything */
+    if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED) {
+        error->message = pstrdup("textmine.maintenance_timeout exceeded");
+        error->hint = pstrdup("Call textmine.update_model, or have a superuser raise the limit.");
+    }
+    return error;
+}
+
+/* Views and policies may ask for session_user, which must not be the worker's superuser. */
+static bool begin_as_owner(Oid schema, Model *model)
+{
+    begin_transaction();
+    if (!find_model(schema, model))
+        return false;
+    SetSessionAuthorization(model->owner, superuser_arg(model->owner));
+    return true;
+}
+
+static void commit_as_owner(void)
+{
+    commit_transaction();
+    SetSessionAuthorization(BOOTSTRAP_SUPERUSERID, true);
+}
+
 Outcome visit_model(Oid schema)
 {
     Visit visit = {.outcome = NOT_MAINTAINED};
-    begin_transaction();
-    if (find_model(schema, &visit.model)) {
+    if (begin_as_owner(schema, &visit.model)) {
         pgstat_report_activity(STATE_RUNNING, psprintf("maintaining model %s", visit.model.name));
-        const ErrorData *error = attempt(maintain, &visit);
+        const ErrorData *error = maintain_in_time(&visit);
         if (error != NULL && lacked_memory(error) && forget_states()) {
             visit.outcome = BUSY;
         } else if (error != NULL) {
@@ -99,7 +141,7 @@ Outcome visit_model(Oid schema)
             attempt(record_error, &visit);
         }
     }
-    commit_transaction();
+    commit_as_owner();
     return visit.outcome;
 }
 
@@ -119,9 +161,8 @@ static void look_for_update(void *argument)
 bool was_updated_since(Oid schema, TimestampTz time)
 {
     Visit visit = {.outcome = FAILED, .since = time};
-    begin_transaction();
-    if (find_model(schema, &visit.model))
+    if (begin_as_owner(schema, &visit.model))
         attempt(look_for_update, &visit);
-    commit_transaction();
+    commit_as_owner();
     return visit.outcome == WORKED;
 }

@@ -249,6 +249,38 @@ def test_a_model_s_code_has_only_its_owner_s_rights(db, owner, escape):
     assert_denied(db, ["CALL textmine.update_model('m')"])
 
 
+def test_in_the_worker_the_session_user_is_the_model_s_owner(owner):
+    create_model(owner, text_columns="body, CASE WHEN id = 1000 THEN session_user END")
+    add_stories(owner, 1000, 1)
+    await_worker(owner)
+    terms = "SELECT term FROM csr_cells(textmine.model_matrix('m')) WHERE doc_id = 1000"
+    assert name(owner) in column(owner, terms)
+
+
+def test_a_model_s_code_cannot_close_the_cursors_that_read_it(owner):
+    owner.execute("""
+        CREATE FUNCTION close_cursors() RETURNS bool LANGUAGE plpgsql AS $$
+        DECLARE one refcursor;
+        BEGIN
+            FOREACH one IN ARRAY ARRAY(SELECT name FROM pg_cursors WHERE name <> '') LOOP
+                CLOSE one;
+            END LOOP;
+            RETURN true;
+        END $$""")
+    with pytest.raises(errors.InvalidCursorState, match="pinned"):
+        create_model(owner, filter="close_cursors()")
+
+
+def test_a_stranger_s_text_search_configuration_is_never_detected(owner, other):
+    other.execute("CREATE TEXT SEARCH CONFIGURATION polish (PARSER = default)")
+    owner.execute("UPDATE docs SET body = body || ' to jest bardzo dobrze, ale nie dla nich'")
+    create_model(owner, language="auto")
+    assert status(owner, "language") == "polish"
+    owner.execute("CREATE SCHEMA own; CREATE TEXT SEARCH CONFIGURATION own.polish (COPY = simple)")
+    owner.execute("CALL textmine.rebuild_model('m')")
+    assert status(owner, "language") == "own.polish"
+
+
 def test_a_model_s_code_cannot_change_the_caller_s_settings(db, owner):
     create_model(owner, filter="set_config('search_path', 'traps', false) <> ''")
     db.execute("CALL textmine.rebuild_model('m')")
@@ -308,7 +340,7 @@ def test_names_with_quotes_spaces_and_capitals(owner, model):
 
 
 def test_only_a_superuser_sets_the_limits(db, owner):
-    settings = ["memory_limit", "threads", "gpu_memory_limit", "gpu_id"]
+    settings = ["memory_limit", "maintenance_timeout", "threads", "gpu_memory_limit", "gpu_id"]
     # Before the library is loaded PostgreSQL takes any value, and drops it on loading.
     owner.execute("SET textmine.memory_limit = '1TB'")
     create_model(owner)

@@ -172,8 +172,11 @@ char *qualified_language(const char *name)
     return language_named(name)->name;
 }
 
+/* Whoever owns a configuration decides what its models find, so that must be no stranger. */
 static bool is_usable(Form_pg_ts_config configuration)
 {
+    if (!has_privs_of_role(configuration->cfgowner, GetUserId()))
+        return false;
     Datum may_use = DirectFunctionCall2(has_schema_privilege_id, configuration->cfgnamespace,
                                         CStringGetTextDatum("USAGE"));
     return DatumGetBool(may_use) && !isAnyTempNamespace(configuration->cfgnamespace) &&

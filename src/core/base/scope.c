@@ -37,7 +37,6 @@ typedef struct Tree {
     TmScopeOptions options;
     pthread_mutex_t lock; /* guards every list in the tree, and the failure */
     atomic_size_t bytes;
-    atomic_size_t peak_bytes;
     char failure[256];
 } Tree;
 
@@ -163,11 +162,6 @@ size_t tm_scope_bytes(const TmScope *scope)
     return scope->tree->bytes;
 }
 
-size_t tm_scope_peak_bytes(const TmScope *scope)
-{
-    return scope->tree->peak_bytes;
-}
-
 TmStatus tm_check_stop(const TmScope *scope)
 {
     const TmScopeOptions *options = &scope->tree->options;
@@ -209,8 +203,6 @@ static TmStatus charge(TmScope *scope, size_t count, size_t size, size_t replace
         return tm_fail(scope, TM_MEMORY_LIMIT, "The work needs at least %zu kB of %zu kB allowed.",
                        held / 1024, tree->options.memory_limit / 1024);
     }
-    if (held > tree->peak_bytes)
-        tree->peak_bytes = held;
     return TM_OK;
 }
 

@@ -31,8 +31,7 @@ void tm_scope_configure(TmScope *scope, const TmScopeOptions *options);
 
 int tm_scope_threads(const TmScope *scope);
 size_t tm_scope_memory_limit(const TmScope *scope);
-size_t tm_scope_bytes(const TmScope *scope);      /* held by the whole tree now */
-size_t tm_scope_peak_bytes(const TmScope *scope); /* and at most so far */
+size_t tm_scope_bytes(const TmScope *scope); /* held by the whole tree now */
 
 /* TM_STOPPED once the owner wants the work to end. Cheap; call it every few milliseconds. */
 TmStatus tm_check_stop(const TmScope *scope);

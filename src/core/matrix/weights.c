@@ -36,7 +36,7 @@ static TmStatus weigh_some_rows(void *work, int64_t first, int64_t end)
         TmRow cells = tm_csr_row(weighing->matrix, (int32_t)row);
         float *values = weighing->matrix->values + weighing->matrix->starts[row];
         TM_TRY(tm_check_stop(scratch));
-        TM_TRY(TM_RESERVE(scratch, weights, cells.length));
+        TM_TRY(TM_RESERVE(scratch, weights, (size_t)cells.length + 1));
         double squares = 0;
         for (int32_t i = 0; i < cells.length; i++) {
             weights.items[i] = weigh_cell(weighting, cells.indices[i], values[i]);

@@ -308,6 +308,21 @@ def test_procedures_stop_within_a_second_and_change_nothing(db, connect, stopper
     assert_follows(db, 1000)
 
 
+def test_a_canceled_model_that_cannot_be_dropped_is_not_built(db, connect):
+    make_source(db)
+    db.execute(SLOW_TEXT)
+    reader, session, warnings = connect(), connect(), []
+    session.add_notice_handler(lambda notice: warnings.append(notice.message_hint))
+    session.execute("SET statement_timeout = '2s'")
+    with reader.transaction():
+        reader.execute("TABLE docs")
+        with pytest.raises(errors.QueryCanceled):
+            create_model(session, text_columns="slow(body)")
+    assert "drop_model" in warnings[-1]
+    assert status(db, "maintenance") == "manual"
+    db.execute("CALL textmine.drop_model('m')")
+
+
 def test_the_worker_leaves_a_first_build_to_its_caller(db):
     """Else a cancel, and the caller's settings, would not reach it."""
     make_source(db)
@@ -403,6 +418,19 @@ def test_a_locked_model_does_not_hold_up_the_others(db, connect):
         assert "lock timeout" in status(db, "last_error")
     await_worker(db)
     assert_current(db)
+
+
+def test_a_time_limit_keeps_a_slow_model_from_holding_up_the_others(db):
+    db.execute("LOAD 'pg_textmine'")
+    db.execute(f"ALTER DATABASE {db.info.dbname} SET textmine.maintenance_timeout = '2s'")
+    make_source(db, rows=0)
+    make_source(db, "others")
+    db.execute(SLOW_TEXT)
+    create_model(db, text_columns="slow(body)")
+    create_model(db, "other", "others")
+    add_stories(db, 1)
+    assert "maintenance_timeout" in wait_until(lambda: status(db, "last_error"))
+    assert_follows(db, 1000, "other", "others")
 
 
 def test_a_cancel_of_the_worker_fails_only_the_model_in_hand(db, connect):

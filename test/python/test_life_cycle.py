@@ -136,6 +136,23 @@ def test_a_restore_over_a_live_model(make_server):
     assert status(db, "doc_count") == 105
 
 
+def test_a_model_that_is_restored_without_data_is_built_by_if_not_exists(make_server):
+    server, db = start(make_server)
+    make_source(db)
+    create_model(db)
+    indexes = "SELECT indexdef FROM pg_indexes WHERE schemaname = 'm' ORDER BY 1"
+    db.execute("CREATE DATABASE staging")
+    server.run("pg_dump", "--schema-only", "-f", "schema.sql")
+    server.run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", "schema.sql", "-d", "staging")
+    staging = server.connect("staging")
+    add_stories(staging, 1, 100)
+    assert "if_not_exists" in status(staging, "last_error")
+    create_model(staging, if_not_exists=True)
+    assert contents(staging)["w"] == contents(db)["w"]
+    assert column(staging, indexes) == column(db, indexes)
+    assert_follows(staging, 1000)
+
+
 def test_a_source_that_is_dumped_alone_restores_without_its_triggers(make_server):
     server, db = start(make_server)
     make_source(db)
@@ -238,6 +255,8 @@ def test_a_subscriber_models_the_rows_that_it_receives(make_server):
         wait_until(lambda: set(db.execute("TABLE docs")) == set(origin.execute("TABLE docs")))
         await_worker(db)
         assert_current(db)
+    db.execute("ALTER TABLE docs ENABLE TRIGGER textmine_m")
+    assert "ENABLE ALWAYS" in status(db, "last_error")
 
 
 def test_a_publication_of_all_tables_carries_a_model(make_server):
@@ -361,27 +380,6 @@ def test_a_model_stays_readable_without_the_extension_and_resumes_with_it(db, mo
     db.execute("CALL textmine.alter_model('m', source => 'docs')")
     assert_follows(db, 2000)
     assert db.execute("UPDATE m.topics SET custom_label = 'again'").rowcount == 5
-
-
-@pytest.mark.parametrize("table", ["docs", "docs_0"])
-def test_rows_written_while_triggers_were_disabled_are_found(db, table):
-    make_source(db, parts=int(table != "docs"))
-    create_model(db)
-    for first in (200, 300):
-        db.execute(f"ALTER TABLE {table} DISABLE TRIGGER ALL")
-        add_stories(db, first)
-        assert table != "docs" or "disabled" in status(db, "last_error")
-        db.execute(f"ALTER TABLE {table} ENABLE TRIGGER ALL")
-        wait_until(lambda: status(db, "pending") == 0)
-        assert_current(db)
-
-
-def test_a_source_that_gets_a_child_is_updated_by_hand(db, modelled):
-    db.execute("CREATE TABLE child () INHERITS (docs)")
-    add_stories(db, 1000, table="child")
-    assert "inherit" in status(db, "last_error")
-    db.execute("CALL textmine.update_model('m')")
-    assert_current(db)
 
 
 def test_the_worker_makes_way_for_commands_on_its_database(make_server):

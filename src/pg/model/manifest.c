@@ -102,10 +102,31 @@ static void read_upkeep(Manifest *manifest, Rows *row)
     manifest->has_error = read_bool(row);
 }
 
+/* 0 if the row is missing. */
+static int64 stored_format(const Model *model)
+{
+    return query_int64(model, "SELECT coalesce(max(textmine_format), 0)::bigint FROM model._model",
+                       NO_VALUES);
+}
+
+bool add_missing_manifest(const Model *model)
+{
+    /* With a time of building, since the indexes of a first build came with the tables. */
+    return stored_format(model) == 0 &&
+           run_sql(model,
+                   "INSERT INTO model._model (textmine_format, built_at) VALUES ($1, now()) "
+                   "ON CONFLICT DO NOTHING",
+                   VALUES(int32_value(MODEL_FORMAT))) > 0;
+}
+
 static void require_known_format(const Model *model)
 {
-    int64 format = query_int64(
-        model, "SELECT coalesce(max(textmine_format), 0)::bigint FROM model._model", NO_VALUES);
+    int64 format = stored_format(model);
+    if (format == 0)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("model \"%s\" has no contents", model->name),
+                errdetail("It may come from a dump without data."),
+                errhint("Restore its data, or call textmine.create_model with if_not_exists."));
     if (format > MODEL_FORMAT)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("model \"%s\" has format %lld, and this pg_textmine knows up to %d",

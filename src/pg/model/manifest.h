@@ -42,6 +42,8 @@ typedef struct Manifest {
 
 /* Also checks the options, so that a procedure may store its arguments as they come. */
 void read_manifest(Model *model);
+/* Gives a model that has no options the default ones. Returns whether it did. */
+bool add_missing_manifest(const Model *model);
 void save_findings(const Model *model);
 /* Also clears the last error. */
 void save_upkeep(const Model *model);

@@ -172,6 +172,15 @@ void pin_setting(const char *name, const char *value)
     set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
+void pin_formats(void)
+{
+    pin_setting("TimeZone", "UTC");
+    pin_setting("DateStyle", "ISO, MDY");
+    pin_setting("IntervalStyle", "postgres");
+    pin_setting("extra_float_digits", "1");
+    pin_setting("bytea_output", "hex");
+}
+
 void enter_model(Model *model, bool read_only)
 {
     SPI_connect();
@@ -185,9 +194,7 @@ void enter_model(Model *model, bool read_only)
     pin_setting("search_path", "pg_catalog, pg_temp");
     pin_setting("row_security", "off");
     pin_setting("jit", "off");
-    /* A source's expressions must give the same in every session, and in the worker. */
-    pin_setting("TimeZone", "UTC");
-    pin_setting("DateStyle", "ISO, MDY");
+    pin_formats();
 }
 
 void leave_model(Model *model)

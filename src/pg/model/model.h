@@ -56,6 +56,8 @@ void enter_model(Model *model, bool read_only);
 void leave_model(Model *model);
 /* Sets a setting until the next AtEOXact_GUC. */
 void pin_setting(const char *name, const char *value);
+/* Likewise how values are written, so that an expression gives the same in every session. */
+void pin_formats(void);
 
 __attribute__((noreturn)) void report_damage(const Model *model, const char *detail);
 

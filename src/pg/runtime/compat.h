@@ -14,4 +14,8 @@
 #define AmBackgroundWorkerProcess() IsBackgroundWorker
 #endif
 
+#if PG_VERSION_NUM < 180000
+#define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#endif
+
 #endif

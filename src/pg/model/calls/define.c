@@ -52,7 +52,8 @@ static SourceDefinition source_arguments(FunctionCallInfo fcinfo)
                               .id_column = text_argument(fcinfo, ID_COLUMN),
                               .time_column = text_argument(fcinfo, TIME_COLUMN),
                               .filter = text_argument(fcinfo, FILTER),
-                              .search_path = current_search_path()};
+                              .search_path = current_search_path(),
+                              .date_style = pstrdup(GetConfigOption("DateStyle", false, false))};
 }
 
 /* Looked up in the caller's search path, so before the model is entered. */
@@ -106,10 +107,10 @@ static void store_options(Model *model, FunctionCallInfo fcinfo, const char *lan
 static List *source_locks(const Model *model, Oid table)
 {
     List *locks = add_lock(NIL, model_relation(model, "_source"), AccessExclusiveLock);
-    List *watched = watched_tables(model);
-    if (list_member_oid(watched, table))
+    if (has_triggers(model, table))
         return locks;
     ListCell *cell;
+    List *watched = watched_tables(model);
     foreach (cell, watched)
         locks = add_tree_locks(locks, lfirst_oid(cell), AccessExclusiveLock);
     if (why_unwatchable(table) != NULL)
@@ -134,7 +135,7 @@ static void take_up_source(Model *model, const SourceDefinition *definition)
     bool is_changed = define_source(model, definition);
     /* The rights to read it, row security included, are checked even if it has no rows. */
     run_sql(model, "SELECT * FROM model._source LIMIT 0", NO_VALUES);
-    if (!list_member_oid(watched_tables(model), definition->table)) {
+    if (!has_triggers(model, definition->table)) {
         remove_triggers(model);
         install_label_triggers(model);
         const char *obstacle = why_unwatchable(definition->table);
@@ -197,6 +198,19 @@ static void drop_unbuilt(void *argument)
     take_locks(drop_locks(model));
     if (find_model(model->schema, &still_there))
         drop_model(model);
+}
+
+/* Dropping triggers waits for the source's readers. Failing that, no worker may build the model. */
+static void give_up_unbuilt(void *argument)
+{
+    Model *model = argument;
+    if (attempt(drop_unbuilt, model) == NULL)
+        return;
+    open_for_upkeep(model, NIL);
+    set_maintenance(model, "manual");
+    leave_model(model);
+    ereport(WARNING, errmsg("model \"%s\" is in use, and stays without being built", model->name),
+            errhint("Call textmine.drop_model."));
 }
 
 /* Commits, and then works. If that fails, `undo` takes back what was committed. */
@@ -272,6 +286,15 @@ static void change_options(Model *model, FunctionCallInfo fcinfo)
     leave_model(model);
 }
 
+/* Returns whether the model was hollow, as from a dump without data, and is now to be built. */
+static bool fill_if_hollow(Model *model)
+{
+    enter_model(model, false);
+    bool is_hollow = is_whole(model) && add_missing_manifest(model);
+    leave_model(model);
+    return is_hollow;
+}
+
 static bool has_new_source(const Model *model, Oid table)
 {
     Source source;
@@ -303,14 +326,14 @@ Datum textmine_create_model(PG_FUNCTION_ARGS)
     if (is_new)
         model = create_relations(name, &definition);
     require_owner(&model);
-    if (!is_new && !has_new_source(&model, definition.table)) {
+    if (!is_new && !fill_if_hollow(&model) && !has_new_source(&model, definition.table)) {
         ereport(NOTICE, errmsg("model \"%s\" already exists, skipping", name));
         PG_RETURN_VOID();
     }
     change_source(&model, &definition);
     change_options(&model, fcinfo);
     if (may_commit(fcinfo))
-        commit_and_try(&model, build, is_new ? drop_unbuilt : NULL, &model);
+        commit_and_try(&model, build, is_new ? give_up_unbuilt : NULL, &model);
     else
         build_holding_locks(&model);
     PG_RETURN_VOID();

@@ -76,14 +76,12 @@ static const char *why_unfollowed(const Model *model, Oid table)
     if (!try_locks(add_lock(NIL, table, AccessShareLock)))
         return NULL;
     const char *obstacle = why_unwatchable(table);
-    bool has_trigger = is_watched(model, table);
-    if (has_trigger && obstacle != NULL)
-        return psprintf("Changes to the source may be missed. %s Call textmine.update_model.",
-                        obstacle);
-    if (!has_trigger && obstacle == NULL)
-        return "The model's trigger on its source is disabled or missing. Enable it, or call "
-               "textmine.alter_model with source.";
-    return NULL;
+    if (obstacle == NULL)
+        return trigger_fault(model, table);
+    if (!is_watched(model, table))
+        return NULL;
+    return psprintf("Changes to the source may be missed. %s Call textmine.update_model.",
+                    obstacle);
 }
 
 static void read_backlog(Status *status)

@@ -22,6 +22,7 @@
 #include "pg/model/access/sql.h"
 #include "pg/model/source/definition.h"
 #include "pg/model/source/source.h"
+#include "pg/runtime/compat.h"
 
 char *current_search_path(void)
 {
@@ -90,6 +91,11 @@ static char *declare_column(Oid table, AttrNumber column)
                 errmsg("column \"%s\" of type %s cannot identify documents",
                        get_attname(table, column, false), format_type_be(type)),
                 errhint("Give an id_column of an integer type, uuid or text."));
+    if (get_attgenerated(table, column) == ATTRIBUTE_GENERATED_VIRTUAL)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("virtual column \"%s\" cannot identify documents",
+                       get_attname(table, column, false)),
+                errhint("Triggers do not see its value. Give a stored column as id_column."));
     char *name = format_type_with_typemod(type, -1);
     if (collation == get_typcollation(type))
         return name;
@@ -214,13 +220,17 @@ bool present_definition(const Model *model, SourceDefinition *definition)
     Source source;
     if (!find_source(model, &source))
         return false;
+    int level = NewGUCNestLevel();
+    pin_formats();
     *definition =
         (SourceDefinition){.table = source.table,
                            .text_columns = present_text_columns(&source),
                            .id_column = get_attname(source.table, source.key_column, false),
                            .time_column = deparse(&source, source.time),
                            .filter = source.filter != NULL ? deparse(&source, source.filter) : NULL,
-                           .search_path = current_search_path()};
+                           .search_path = current_search_path(),
+                           .date_style = "ISO"};
+    AtEOXact_GUC(false, level);
     return true;
 }
 
@@ -265,6 +275,7 @@ bool define_source(const Model *model, const SourceDefinition *definition)
 
     int level = NewGUCNestLevel();
     pin_setting("search_path", definition->search_path);
+    pin_setting("DateStyle", definition->date_style);
     run_verbatim(statement);
     AtEOXact_GUC(true, level);
 

@@ -12,6 +12,7 @@ typedef struct SourceDefinition {
     const char *time_column; /* NULL or empty for none, as the filter */
     const char *filter;
     const char *search_path; /* in which the expressions were written */
+    const char *date_style;  /* likewise */
 } SourceDefinition;
 
 /* With "$user" spelled out, since the view is made by the model's owner. */

@@ -6,6 +6,7 @@
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "executor/tuptable.h"
+#include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 #include "utils/datum.h"
@@ -16,6 +17,7 @@
 #include "pg/model/source/queue.h"
 #include "pg/model/source/source.h"
 #include "pg/model/source/triggers.h"
+#include "pg/runtime/compat.h"
 #include "pg/worker/wakeup.h"
 
 /* What one trigger needs for the rows of one statement. */
@@ -42,6 +44,21 @@ static bool is_part_of(Relation table, Oid source)
            (table->rd_rel->relispartition && list_member_oid(get_partition_ancestors(oid), source));
 }
 
+/* A trigger sees NULL in a virtual column, so those that it is made of are watched. */
+static void watch_column(Watch *watch, Relation table, AttrNumber column)
+{
+    if (TupleDescAttr(RelationGetDescr(table), column - 1)->attgenerated !=
+        ATTRIBUTE_GENERATED_VIRTUAL) {
+        watch->read_columns = bms_add_member(watch->read_columns, column);
+        return;
+    }
+    ListCell *cell;
+    List *parts = pull_var_clause(build_column_default(table, column), 0);
+    foreach (cell, parts)
+        if (lfirst_node(Var, cell)->varattno > 0)
+            watch_column(watch, table, lfirst_node(Var, cell)->varattno);
+}
+
 static bool find_columns(Watch *watch, const Source *source, Relation table, bool for_update)
 {
     Oid oid = RelationGetRelid(table);
@@ -57,7 +74,7 @@ static bool find_columns(Watch *watch, const Source *source, Relation table, boo
          column++)
         if (!TupleDescAttr(RelationGetDescr(table), column - 1)->attisdropped &&
             source_reads(source, same_column(oid, column, source->table)))
-            watch->read_columns = bms_add_member(watch->read_columns, column);
+            watch_column(watch, table, column);
     return getBaseType(get_atttype(oid, watch->key_column)) == watch->model.key_type;
 }
 

@@ -14,9 +14,11 @@
 #include "parser/parse_func.h"
 #include "parser/parser.h"
 #include "utils/acl.h"
+#include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "pg/model/access/values.h"
 #include "pg/model/source/source.h"
@@ -144,6 +146,16 @@ static void drop_trigger(Oid trigger)
     CommandCounterIncrement();
 }
 
+/* As queue_of, for a row of pg_trigger. */
+static Oid queue_in(HeapTuple row)
+{
+    bool is_null;
+    Relation catalog = table_open(TriggerRelationId, AccessShareLock);
+    Datum condition = heap_getattr(row, Anum_pg_trigger_tgqual, catalog->rd_att, &is_null);
+    table_close(catalog, AccessShareLock);
+    return is_null ? InvalidOid : queue_of(&(Trigger){.tgqual = TextDatumGetCString(condition)});
+}
+
 /* The model's row triggers, without the copies on partitions, as rows of pg_trigger. */
 static List *row_triggers(const Model *model)
 {
@@ -153,13 +165,10 @@ static List *row_triggers(const Model *model)
     Relation catalog = table_open(TriggerRelationId, AccessShareLock);
     SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &function);
     List *triggers = NIL;
-    for (HeapTuple row; (row = systable_getnext(scan)) != NULL;) {
-        bool is_null;
-        Datum condition = heap_getattr(row, Anum_pg_trigger_tgqual, catalog->rd_att, &is_null);
-        if (!is_null && !OidIsValid(((Form_pg_trigger)GETSTRUCT(row))->tgparentid) &&
-            queue_of(&(Trigger){.tgqual = TextDatumGetCString(condition)}) == model->queue)
+    for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
+        if (!OidIsValid(((Form_pg_trigger)GETSTRUCT(row))->tgparentid) &&
+            queue_in(row) == model->queue)
             triggers = lappend(triggers, GETSTRUCT(heap_copytuple(row)));
-    }
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
     return triggers;
@@ -200,27 +209,91 @@ bool is_watched(const Model *model, Oid table)
     return false;
 }
 
-int64 trigger_fingerprint(Oid table)
+/* The triggers that call textmine._enqueue on a table or under it, as rows of pg_trigger. */
+static List *triggers_under(Oid table)
 {
-    uint64 fingerprint = 0;
+    List *triggers = NIL, *tables = tables_under(table);
     Oid function = function_oid();
     Relation catalog = table_open(TriggerRelationId, AccessShareLock);
     ListCell *member;
-    List *tables = tables_under(table);
     foreach (member, tables) {
         ScanKeyData key;
         ScanKeyInit(&key, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ,
                     ObjectIdGetDatum(lfirst_oid(member)));
         SysScanDesc scan =
             systable_beginscan(catalog, TriggerRelidNameIndexId, true, NULL, 1, &key);
-        for (HeapTuple row; (row = systable_getnext(scan)) != NULL;) {
-            Form_pg_trigger trigger = (Form_pg_trigger)GETSTRUCT(row);
-            if (trigger->tgfoid == function && trigger->tgenabled != TRIGGER_FIRES_ALWAYS)
-                fingerprint ^= hash_bytes_uint32_extended(trigger->oid,
-                                                          HeapTupleHeaderGetRawXmin(row->t_data));
-        }
+        for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
+            if (((Form_pg_trigger)GETSTRUCT(row))->tgfoid == function)
+                triggers = lappend(triggers, heap_copytuple(row));
         systable_endscan(scan);
     }
     table_close(catalog, AccessShareLock);
+    return triggers;
+}
+
+static bool is_for_truncate(HeapTuple row, Oid table)
+{
+    Form_pg_trigger trigger = (Form_pg_trigger)GETSTRUCT(row);
+    return trigger->tgrelid == table && TRIGGER_FOR_TRUNCATE(trigger->tgtype);
+}
+
+bool has_triggers(const Model *model, Oid table)
+{
+    ListCell *cell;
+    List *triggers = triggers_under(table);
+    foreach (cell, triggers)
+        if (is_for_truncate(lfirst(cell), table))
+            return list_member_oid(watched_tables(model), table);
+    return false;
+}
+
+static bool is_subscribed(Oid table)
+{
+    CatCList *subscriptions = SearchSysCacheList1(SUBSCRIPTIONRELMAP, ObjectIdGetDatum(table));
+    bool has_any = subscriptions->n_members > 0;
+    ReleaseSysCacheList(subscriptions);
+    return has_any;
+}
+
+/* A plain ENABLE TRIGGER leaves a trigger silent under logical replication. */
+static bool misses_writes(Form_pg_trigger trigger, Oid source)
+{
+    if (trigger->tgenabled == TRIGGER_FIRES_ON_ORIGIN)
+        return is_subscribed(source) || is_subscribed(trigger->tgrelid);
+    return trigger->tgenabled != TRIGGER_FIRES_ALWAYS;
+}
+
+const char *trigger_fault(const Model *model, Oid table)
+{
+    if (!has_triggers(model, table))
+        return "A trigger of the model is missing from its source. Call textmine.alter_model with "
+               "source.";
+    ListCell *cell;
+    List *triggers = triggers_under(table);
+    foreach (cell, triggers) {
+        HeapTuple row = lfirst(cell);
+        Form_pg_trigger trigger = (Form_pg_trigger)GETSTRUCT(row);
+        if (misses_writes(trigger, table) &&
+            (is_for_truncate(row, table) || queue_in(row) == model->queue))
+            return psprintf("Trigger %s on %s is disabled for some or all writes. Use ALTER TABLE "
+                            "to ENABLE ALWAYS it, and call textmine.rebuild_model.",
+                            quote_identifier(NameStr(trigger->tgname)),
+                            qualified_name(trigger->tgrelid));
+    }
+    return NULL;
+}
+
+int64 trigger_fingerprint(Oid table)
+{
+    uint64 fingerprint = 0;
+    ListCell *cell;
+    List *triggers = triggers_under(table);
+    foreach (cell, triggers) {
+        HeapTuple row = lfirst(cell);
+        Form_pg_trigger trigger = (Form_pg_trigger)GETSTRUCT(row);
+        if (trigger->tgenabled != TRIGGER_FIRES_ALWAYS)
+            fingerprint ^=
+                hash_bytes_uint32_extended(trigger->oid, HeapTupleHeaderGetRawXmin(row->t_data));
+    }
     return (int64)fingerprint;
 }

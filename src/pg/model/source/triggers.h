@@ -24,6 +24,10 @@ void remove_triggers(const Model *model);
 List *watched_tables(const Model *model);
 /* Whether the row trigger is on the table, and enabled. The table must be locked. */
 bool is_watched(const Model *model, Oid table);
+/* Whether the table has both triggers, enabled or not. Takes no lock. */
+bool has_triggers(const Model *model, Oid table);
+/* Why a write to the table may fire no trigger, with the cure, or NULL. Takes no lock. */
+const char *trigger_fault(const Model *model, Oid table);
 /* 0 while all fire always, as they were made to, so that a dump keeps it. Takes no lock. */
 int64 trigger_fingerprint(Oid table);
 

@@ -134,11 +134,15 @@ static int64 reconcile(Model *model, const Source *source)
     model->manifest.partitions = source_fingerprint(model, source->table);
     Rows *rows = open_rows(
         model,
-        "SELECT doc_id FROM ("
+        "WITH source AS ("
         "    SELECT doc_id, CASE WHEN isfinite(doc_time) THEN doc_time END AS doc_time,"
-        "           hashtextextended(body, 0) AS text_hash FROM model._source OFFSET 0) s "
+        "           hashtextextended(body, 0) AS text_hash FROM model._source OFFSET 0) "
+        "SELECT doc_id FROM ("
+        "    SELECT doc_id, count(*) AS uses, min(doc_time) AS doc_time, min(text_hash) AS "
+        "text_hash"
+        "    FROM source GROUP BY doc_id) s "
         "FULL JOIN model._documents d USING (doc_id) "
-        "WHERE (s.text_hash, s.doc_time) IS DISTINCT FROM (d.text_hash, d.doc_time)",
+        "WHERE s.uses > 1 OR (s.text_hash, s.doc_time) IS DISTINCT FROM (d.text_hash, d.doc_time)",
         NO_VALUES);
     int64 count = 0;
     for (; next_row(rows); count++) {
@@ -200,7 +204,7 @@ static bool catch_up(Model *model, int64 limit, bool is_unsure)
 void update_model(Model *model)
 {
     Oid table = require_source(model).table;
-    bool is_unsure = !is_watched(model, table) || why_unwatchable(table) != NULL;
+    bool is_unsure = why_unwatchable(table) != NULL || trigger_fault(model, table) != NULL;
     catch_up(model, INT64_MAX, is_unsure);
 }
 

@@ -161,7 +161,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--base", type=int, default=50_000, help="documents before the batches")
     add("--batch", type=int, default=5_000, help="documents of a batch")
     add("--batches", type=int, default=5, help="0 leaves them out")
-    add("--batch-topics", type=int, default=0, help="by default only clusters, as in the paper")
+    add("--batch-topics", type=int, default=0, help="by default only clusters, as in CUDA-DClus")
     add("--thresholds", default="0.25,0.35")
     add("--devices", help="for the batches, with commas; by default those available")
     return parser.parse_args()

@@ -49,10 +49,10 @@ def test_weights(db, unit_length):
         expected = peer.fit_transform(counts).toarray()
         np.testing.assert_allclose(weights(sublinear, True), expected, rtol=1e-6, equal_nan=False)
 
-    papers = counts * np.log(len(counts) / np.maximum((counts > 0).sum(axis=0), 1))
+    unsmoothed = counts * np.log(len(counts) / np.maximum((counts > 0).sum(axis=0), 1))
     if unit_length:
-        papers /= np.maximum(np.linalg.norm(papers, axis=1, keepdims=True), 1e-30)
-    np.testing.assert_allclose(weights(False, False), papers, rtol=1e-6, equal_nan=False)
+        unsmoothed /= np.maximum(np.linalg.norm(papers, axis=1, keepdims=True), 1e-30)
+    np.testing.assert_allclose(weights(False, False), unsmoothed, rtol=1e-6, equal_nan=False)
 
 
 def factorize(db, arguments, *values):

@@ -1,4 +1,4 @@
-"""Pairs against brute force, and dclustr against the paper's greedy cover, done step by step."""
+"""Pairs against brute force, and dclustr against DClustR's greedy cover, done step by step."""
 
 from collections import Counter
 from fractions import Fraction

@@ -1,4 +1,4 @@
-/* DClustR as the paper words it, from scratch and without regard for speed. */
+/* DClustR as it was published, from scratch and without regard for speed. */
 #ifndef TEST_UNIT_COVER_REFERENCE_H
 #define TEST_UNIT_COVER_REFERENCE_H
 

@@ -1,5 +1,5 @@
 /*
- * Centers. The paper takes vertices by falling relevance and keeps each that covers something new.
+ * Centers. DClustR takes vertices by falling relevance and keeps each that covers something new.
  * A vertex is first covered by the best of itself and its neighbors, so the centers are exactly
  * those that get such a vote, and a change spreads only hop by hop: degree and mean similarity,
  * relevance, votes, stars. Fractions are compared by cross-multiplying, so ties are exact.

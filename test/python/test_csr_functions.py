@@ -51,7 +51,7 @@ def test_weights(db, unit_length):
 
     unsmoothed = counts * np.log(len(counts) / np.maximum((counts > 0).sum(axis=0), 1))
     if unit_length:
-        unsmoothed /= np.maximum(np.linalg.norm(papers, axis=1, keepdims=True), 1e-30)
+        unsmoothed /= np.maximum(np.linalg.norm(unsmoothed, axis=1, keepdims=True), 1e-30)
     np.testing.assert_allclose(weights(False, False), unsmoothed, rtol=1e-6, equal_nan=False)
 
 

@@ -20,7 +20,7 @@ from bench.markdown import duration, figure, print_header, print_row
 from bench.timer import Order
 
 SECTIONS = ["tokenizer", "update", "nmf", "random", "pieces", "crossovers"]
-# The sizes in which a backend sends texts to each device.
+# Texts go to each device in batches, as from a backend.
 CPU_BATCH, GPU_BATCH = 4 << 20, 8 << 20
 TOKEN_BYTES, CELL_BYTES = 9, 8
 # Errors this close are one: the peer's has settled to fewer digits.

@@ -31,21 +31,24 @@ static TmStatus weigh_some_rows(void *work, int64_t first, int64_t end)
     Weighing *weighing = work;
     const TmWeighting *weighting = weighing->weighting;
     TM_SCRATCH(scratch, weighing->scope);
-    TM_LIST(double) weights = {0};
+    int32_t longest = 0;
+    for (int64_t row = first; row < end; row++)
+        longest = TM_MAX(longest, tm_csr_row(weighing->matrix, (int32_t)row).length);
+    double *weights;
+    TM_TRY(TM_NEW(scratch, weights, longest));
     for (int64_t row = first; row < end; row++) {
         TmRow cells = tm_csr_row(weighing->matrix, (int32_t)row);
         float *values = weighing->matrix->values + weighing->matrix->starts[row];
         TM_TRY(tm_check_stop(scratch));
-        TM_TRY(TM_RESERVE(scratch, weights, (size_t)cells.length + 1));
         double squares = 0;
         for (int32_t i = 0; i < cells.length; i++) {
-            weights.items[i] = weigh_cell(weighting, cells.indices[i], values[i]);
-            squares += weights.items[i] * weights.items[i];
+            weights[i] = weigh_cell(weighting, cells.indices[i], values[i]);
+            squares += weights[i] * weights[i];
         }
 
         double scale = weighting->unit_length && squares > 0 ? 1.0 / sqrt(squares) : 1.0;
         for (int32_t i = 0; i < cells.length; i++) {
-            double weight = weights.items[i] * scale;
+            double weight = weights[i] * scale;
             if (weight > FLT_MAX)
                 return tm_fail(scratch, TM_BAD_INPUT, "A weight of %g does not fit a real.",
                                weight);

@@ -1,5 +1,8 @@
 # The CUDA form of the device operations, built when nvcc is found. NVCC= builds without it.
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+# The last build's nvcc is tried too, since `sudo make install` has another PATH.
+CUDA_CHOICE := build/nvcc
+NVCC ?= $(firstword $(shell command -v nvcc) \
+	$(wildcard $(shell cat $(CUDA_CHOICE) 2>/dev/null) /usr/local/cuda/bin/nvcc))
 CUDA_ARCHS ?= 75 80 86 89 90
 
 ifneq ($(NVCC),)
@@ -22,7 +25,6 @@ $(CUDA_OBJS) $(TIMER_CUDA_OBJS): build/%.o: %.cu
 endif
 
 # What includes CUDA_DEFINE depends on this file, and so is rebuilt when nvcc comes or goes.
-CUDA_CHOICE := build/$(if $(NVCC),with,without)-cuda
-$(CUDA_CHOICE):
-	@mkdir -p $(@D) && rm -f build/with*-cuda && touch $@
+$(CUDA_CHOICE): FORCE
+	$(call record,$(NVCC))
 build/test/conformance/main.o build/test/timer/main.o: $(CUDA_CHOICE)

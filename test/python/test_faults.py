@@ -308,6 +308,24 @@ def test_procedures_stop_within_a_second_and_change_nothing(db, connect, stopper
     assert_follows(db, 1000)
 
 
+def test_a_cancel_that_arrives_twice_still_leaves_no_model(db, connect):
+    make_source(db)
+    db.execute(SLOW_TEXT)
+    db.execute("""
+        CREATE SEQUENCE drops;
+        CREATE FUNCTION cancel_once() RETURNS event_trigger LANGUAGE plpgsql AS $$
+        BEGIN
+            IF nextval('public.drops') = 1 THEN RAISE query_canceled; END IF;
+        END $$;
+        CREATE EVENT TRIGGER cancel_once ON sql_drop EXECUTE FUNCTION cancel_once()""")
+    session = connect()
+    session.execute("SET statement_timeout = '2s'")
+    with pytest.raises(errors.QueryCanceled):
+        create_model(session, text_columns="slow(body)")
+    assert scalar(db, "SELECT last_value FROM drops") > 1
+    assert column(db, "SELECT model FROM textmine.models") == []
+
+
 def test_a_canceled_model_that_cannot_be_dropped_is_not_built(db, connect):
     make_source(db)
     db.execute(SLOW_TEXT)

@@ -200,11 +200,20 @@ static void drop_unbuilt(void *argument)
         drop_model(model);
 }
 
+/* A client's cancel comes as two signals, and the second may reach the undoing of the first. */
+static bool try_to_undo(void (*undo)(void *), void *argument)
+{
+    const ErrorData *error = attempt(undo, argument);
+    if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+        error = attempt(undo, argument);
+    return error == NULL;
+}
+
 /* Dropping triggers waits for the source's readers. Failing that, no worker may build the model. */
 static void give_up_unbuilt(void *argument)
 {
     Model *model = argument;
-    if (attempt(drop_unbuilt, model) == NULL)
+    if (try_to_undo(drop_unbuilt, model))
         return;
     open_for_upkeep(model, NIL);
     set_maintenance(model, "manual");
@@ -223,7 +232,7 @@ static void commit_and_try(const Model *model, void (*work)(void *), void (*undo
         return;
     int level = NewGUCNestLevel();
     pin_setting("lock_timeout", "500ms");
-    if (undo != NULL && attempt(undo, argument) != NULL)
+    if (undo != NULL && !try_to_undo(undo, argument))
         ereport(WARNING, errmsg("the model keeps its new definition, but has not been built by it"),
                 errhint("Call textmine.rebuild_model, textmine.alter_model or "
                         "textmine.drop_model."));

@@ -50,7 +50,9 @@ def chosen_devices(db: Connection, names: str | None) -> list[str]:
 
 def create_table(db: Connection, name: str) -> None:
     db.execute(f"DROP TABLE IF EXISTS {name}")
-    db.execute(f"CREATE TABLE {name} (id int PRIMARY KEY, body text COMPRESSION lz4)")
+    methods = "SELECT enumvals FROM pg_settings WHERE name = 'default_toast_compression'"
+    method = "lz4" if "lz4" in fetch_value(db, methods) else "pglz"
+    db.execute(f"CREATE TABLE {name} (id int PRIMARY KEY, body text COMPRESSION {method})")
 
 
 def load_texts(db: Connection, name: str, texts: Iterable[str]) -> None:

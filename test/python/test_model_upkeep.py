@@ -201,6 +201,8 @@ def test_an_insert_writes_only_the_rows_that_differ(db):
 )
 def test_key_types(db, connect, key_type, keys):
     """The keys are in the order that decides a center: by value, or else by bytes."""
+    if "icu" in key_type and scalar(db, """SELECT to_regcollation('"und-x-icu"')""") is None:
+        pytest.skip("this PostgreSQL is built without ICU")
     db.execute("CREATE DOMAIN code AS int CHECK (VALUE > 0)")
     db.execute(f"CREATE TABLE docs (id {key_type}, body text)")
     insert_rows(db, [(key, "printer jam") for key in keys[:0:-1]])

@@ -156,7 +156,14 @@ static Oid queue_in(HeapTuple row)
     return is_null ? InvalidOid : queue_of(&(Trigger){.tgqual = TextDatumGetCString(condition)});
 }
 
-/* The model's row triggers, without the copies on partitions, as rows of pg_trigger. */
+/* Whether it is the model's row trigger, and not a copy of that on a partition. */
+static bool is_made_by(HeapTuple row, const Model *model)
+{
+    return !OidIsValid(((Form_pg_trigger)GETSTRUCT(row))->tgparentid) &&
+           queue_in(row) == model->queue;
+}
+
+/* The model's row triggers, as rows of pg_trigger. */
 static List *row_triggers(const Model *model)
 {
     ScanKeyData function;
@@ -166,8 +173,7 @@ static List *row_triggers(const Model *model)
     SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &function);
     List *triggers = NIL;
     for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
-        if (!OidIsValid(((Form_pg_trigger)GETSTRUCT(row))->tgparentid) &&
-            queue_in(row) == model->queue)
+        if (is_made_by(row, model))
             triggers = lappend(triggers, GETSTRUCT(heap_copytuple(row)));
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
@@ -237,14 +243,21 @@ static bool is_for_truncate(HeapTuple row, Oid table)
     return trigger->tgrelid == table && TRIGGER_FOR_TRUNCATE(trigger->tgtype);
 }
 
+static bool has_both(List *triggers, const Model *model, Oid table)
+{
+    bool for_rows = false, for_truncate = false;
+    ListCell *cell;
+    foreach (cell, triggers) {
+        HeapTuple row = lfirst(cell);
+        for_truncate |= is_for_truncate(row, table);
+        for_rows |= ((Form_pg_trigger)GETSTRUCT(row))->tgrelid == table && is_made_by(row, model);
+    }
+    return for_rows && for_truncate;
+}
+
 bool has_triggers(const Model *model, Oid table)
 {
-    ListCell *cell;
-    List *triggers = triggers_under(table);
-    foreach (cell, triggers)
-        if (is_for_truncate(lfirst(cell), table))
-            return list_member_oid(watched_tables(model), table);
-    return false;
+    return has_both(triggers_under(table), model, table);
 }
 
 static bool is_subscribed(Oid table)
@@ -265,11 +278,11 @@ static bool misses_writes(Form_pg_trigger trigger, Oid source)
 
 const char *trigger_fault(const Model *model, Oid table)
 {
-    if (!has_triggers(model, table))
+    List *triggers = triggers_under(table);
+    if (!has_both(triggers, model, table))
         return "A trigger of the model is missing from its source. Call textmine.alter_model with "
                "source.";
     ListCell *cell;
-    List *triggers = triggers_under(table);
     foreach (cell, triggers) {
         HeapTuple row = lfirst(cell);
         Form_pg_trigger trigger = (Form_pg_trigger)GETSTRUCT(row);

@@ -267,12 +267,11 @@ static bool next_group(const Lookups *lookups, int32_t *next, int32_t end, Group
     return count > 0;
 }
 
-static TmStatus find_some(void *work, int64_t task, int member)
+static TmStatus find_some(void *work, int64_t first, int64_t end)
 {
     const Lookups *lookups = work;
-    int32_t end = (int32_t)TM_MIN((task + 1) * STRINGS_PER_TASK, lookups->strings->count);
     Group group;
-    for (int32_t next = (int32_t)task * STRINGS_PER_TASK; next_group(lookups, &next, end, &group);)
+    for (int32_t next = (int32_t)first; next_group(lookups, &next, (int32_t)end, &group);)
         for (int32_t i = 0; i < group.count; i++)
             lookups->numbers[group.places[i]] = number_in(*slot_for(
                 lookups->set, tm_string_at(lookups->strings, group.places[i]), group.hashes[i]));
@@ -287,10 +286,9 @@ TmStatus tm_string_set_add_all(TmStringSet *set, const TmStrings *strings, int32
         numbers[i] = NOT_FOUND;
     /* Threads find those that are there, and the rest are added in turn. */
     int32_t threads = TM_MIN(strings->count, set->list.strings.count) / STRINGS_PER_THREAD;
-    if (TM_MIN(threads, tm_scope_threads(scope)) > 1) {
-        TM_TEAM(team, scope, threads);
-        TM_TRY(tm_team_run(team, (strings->count - 1) / STRINGS_PER_TASK + 1, find_some, &lookups));
-    }
+    if (TM_MIN(threads, tm_scope_threads(scope)) > 1)
+        TM_TRY(tm_run_in_ranges(scope, threads, strings->count, STRINGS_PER_TASK, find_some,
+                                &lookups));
     Group group;
     for (int32_t next = 0; next_group(&lookups, &next, strings->count, &group);) {
         TM_TRY(tm_check_stop(scope));

@@ -1,6 +1,7 @@
 #include "core/model/ranking.h"
 
 #include "core/base/team.h"
+#include "core/text/ascii.h"
 
 #define CLUSTERS_PER_TASK 256
 /* A term with less than this of a topic's greatest weight is there only by chance. */
@@ -55,7 +56,7 @@ void tm_rank_topic_terms(const TmVocabulary *vocabulary, const TmTopics *topics,
 static bool has_digit(TmString term)
 {
     for (size_t i = 0; i < term.length; i++)
-        if (term.bytes[i] >= '0' && term.bytes[i] <= '9')
+        if (tm_is_ascii_digit(term.bytes[i]))
             return true;
     return false;
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/sort.h"
 #include "core/model/floods.h"
+#include "core/text/ascii.h"
 
 #define MAX_COLUMNS 100000
 #define FEWEST_USEFUL_COLUMNS 10
@@ -20,7 +21,7 @@ static bool is_a_measurement(TmString term)
 {
     int digits = 0;
     for (size_t i = 0; i < term.length && (i == 0 || digits > 0); i++)
-        digits += term.bytes[i] >= '0' && term.bytes[i] <= '9';
+        digits += tm_is_ascii_digit(term.bytes[i]);
     return digits >= 2;
 }
 

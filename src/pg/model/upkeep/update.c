@@ -138,9 +138,8 @@ static int64 reconcile(Model *model, const Source *source)
         "    SELECT doc_id, CASE WHEN isfinite(doc_time) THEN doc_time END AS doc_time,"
         "           hashtextextended(body, 0) AS text_hash FROM model._source OFFSET 0) "
         "SELECT doc_id FROM ("
-        "    SELECT doc_id, count(*) AS uses, min(doc_time) AS doc_time, min(text_hash) AS "
-        "text_hash"
-        "    FROM source GROUP BY doc_id) s "
+        "    SELECT doc_id, count(*) AS uses, min(doc_time) AS doc_time,"
+        "           min(text_hash) AS text_hash FROM source GROUP BY doc_id) s "
         "FULL JOIN model._documents d USING (doc_id) "
         "WHERE s.uses > 1 OR (s.text_hash, s.doc_time) IS DISTINCT FROM (d.text_hash, d.doc_time)",
         NO_VALUES);

@@ -1,12 +1,10 @@
 """Matrices that are too large, and work that is stopped."""
 
-import threading
-import time
-
 import pytest
 from psycopg import errors
 
 from matrices import scalar
+from watching import assert_stops
 
 ROWS = "(SELECT generate_series(1, 2000000000)) AS rows (n)"
 # None ends by itself. In the last four, even a single call takes the CPU many seconds.
@@ -29,14 +27,7 @@ def test_work_stops_within_a_second(db, stopper):
         CREATE UNLOGGED TABLE given AS SELECT csr_agg_cells(n / 6, 't' || n % 6, random()) AS m
         FROM generate_series(1, 1200000) AS n""")
     for query in LONG_WORK:
-        if stopper == "cancel":
-            threading.Timer(PATIENCE, db.cancel).start()
-        else:
-            db.execute(f"SET statement_timeout = '{PATIENCE}s'")
-        start = time.monotonic()
-        with pytest.raises(errors.QueryCanceled):
-            db.execute(query)
-        assert time.monotonic() - start < PATIENCE + 1, query
+        assert_stops(db, query, stopper, PATIENCE)
 
 
 def test_a_matrix_over_a_gigabyte_is_refused(db):

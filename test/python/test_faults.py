@@ -25,7 +25,14 @@ from stories import (
     make_source,
     status,
 )
-from watching import SERVICE_SOCKET, processes, services, sockets_and_buffers, wait_until
+from watching import (
+    SERVICE_SOCKET,
+    assert_stops,
+    processes,
+    services,
+    sockets_and_buffers,
+    wait_until,
+)
 
 ROUNDS_OF_EACH_FAULT = 17
 WORKER_SLOTS = 4
@@ -296,14 +303,7 @@ def test_procedures_stop_within_a_second_and_change_nothing(db, connect, stopper
 
     session = connect()
     for call in LONG_CALLS:
-        if stopper == "cancel":
-            threading.Timer(PATIENCE, session.cancel).start()
-        else:
-            session.execute(f"SET statement_timeout = '{PATIENCE}s'")
-        began = time.monotonic()
-        with pytest.raises(errors.QueryCanceled):
-            session.execute(f"CALL textmine.{call}")
-        assert time.monotonic() - began < PATIENCE + 1, call
+        assert_stops(session, f"CALL textmine.{call}", stopper, PATIENCE)
     assert db.execute(models).fetchall() == before
     assert_follows(db, 1000)
 

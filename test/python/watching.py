@@ -1,9 +1,15 @@
 """Waiting for a server, and looking at its processes from outside."""
 
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
+
+import pytest
+from psycopg import errors
+
+from servers import Connection
 
 Result = TypeVar("Result")
 
@@ -44,3 +50,15 @@ def sockets_and_buffers(pid: int) -> list[str]:
 def memory_kb(pid: int, field: str) -> int:
     """A line of /proc/PID/status, such as VmHWM for the most memory that was ever resident."""
     return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0])
+
+
+def assert_stops(session: Connection, statement: str, stopper: str, patience: float) -> None:
+    """Stopped by `cancel` or `statement_timeout` after `patience`, it ends within a second."""
+    if stopper == "cancel":
+        threading.Timer(patience, session.cancel).start()
+    else:
+        session.execute(f"SET statement_timeout = '{patience}s'")
+    began = time.monotonic()
+    with pytest.raises(errors.QueryCanceled):
+        session.execute(statement)
+    assert time.monotonic() - began < patience + 1, statement

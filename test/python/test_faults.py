@@ -28,6 +28,7 @@ from stories import (
 from watching import (
     SERVICE_SOCKET,
     assert_stops,
+    frozen,
     processes,
     services,
     sockets_and_buffers,
@@ -164,18 +165,13 @@ class Round:
         """The service is frozen first, so that the request is sure to be under way."""
         wait_until(lambda: scalar(self.db, "SELECT bool_and(available) FROM textmine.devices"))
         (service,) = services(self.server.data)
-        os.kill(service, signal.SIGSTOP)
-        with ThreadPoolExecutor() as pool:
-            try:
-                pool.submit(self.session.execute, "CALL textmine.rebuild_model('m')")
-                if self.chance.random() < 0.5:
-                    time.sleep(0.02)
-                with self.writers:
-                    waiting(self.db, "Extension", f"{WORKERS} OR pid = {self.pid}")
-                    os.kill(service, signal.SIGKILL)
-            finally:
-                with suppress(ProcessLookupError):
-                    os.kill(service, signal.SIGCONT)
+        with ThreadPoolExecutor() as pool, frozen(service):
+            pool.submit(self.session.execute, "CALL textmine.rebuild_model('m')")
+            if self.chance.random() < 0.5:
+                time.sleep(0.02)
+            with self.writers:
+                waiting(self.db, "Extension", f"{WORKERS} OR pid = {self.pid}")
+                os.kill(service, signal.SIGKILL)
 
     def terminate_worker(self):
         with self.writers, self.stall():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from psycopg import errors
 
-from watching import SERVICE_SOCKET, processes, services, sockets_and_buffers, wait_until
+from watching import SERVICE_SOCKET, frozen, processes, services, sockets_and_buffers, wait_until
 
 pytestmark = pytest.mark.skipif(
     "PGDATA" not in os.environ, reason="needs the throw-away server of scripts/with-server"
@@ -290,14 +290,9 @@ def test_a_full_gpu_fails_the_query_and_not_the_service(db, folder):
 def test_a_timeout_ends_the_wait_for_a_service_that_hangs(db, folder):
     assert value(db, SMALL) == 2
     (pid,) = services(folder)
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        db.execute("SET statement_timeout = '200ms'")
-        with pytest.raises(errors.QueryCanceled):
-            db.execute(SMALL)
-    finally:
-        os.kill(pid, signal.SIGCONT)
-        db.execute("RESET statement_timeout")
+    with frozen(pid), pytest.raises(errors.QueryCanceled), db.transaction():
+        db.execute("SET LOCAL statement_timeout = '200ms'")
+        db.execute(SMALL)
     assert value(db, SMALL) == 2
 
 

@@ -1,8 +1,11 @@
 """Waiting for a server, and looking at its processes from outside."""
 
+import os
+import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,8 +44,33 @@ def services(folder: Path) -> list[int]:
     return processes(folder, b"pg_textmine_service\0")
 
 
+def read_each(pid: int, pattern: str, read: Callable[[Path], Result]) -> list[Result]:
+    """Leaves out the threads and descriptors that go between the listing and the reading."""
+    found = []
+    for entry in Path(f"/proc/{pid}").glob(pattern):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            found.append(read(entry))
+    return found
+
+
+@contextmanager
+def frozen(pid: int) -> Iterator[None]:
+    """The signal goes to one thread, and the others work on until that one is scheduled."""
+
+    def is_stopped(status: Path) -> bool:
+        return "State:\tT" in status.read_text()
+
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        wait_until(lambda: set(read_each(pid, "task/*/status", is_stopped)) == {True})
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
+
+
 def sockets_and_buffers(pid: int) -> list[str]:
-    files = [str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    files = read_each(pid, "fd/*", os.readlink)
     mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
     return [name for name in files + mappings if "socket:" in name or "memfd:pg_textmine" in name]
 

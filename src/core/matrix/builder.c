@@ -57,35 +57,44 @@ TmStatus tm_builder_add_terms(TmBuilder *builder, int64_t doc_id, const TmString
 
 typedef struct Copy {
     const TmCsr *from;
-    int32_t *terms; /* of its columns */
+    const int32_t *terms;
     TmCell *to;
 } Copy;
 
 static TmStatus copy_some_cells(void *work, int64_t first, int64_t end)
 {
     const Copy *copy = work;
-    for (int64_t cell = first; cell < end; cell++)
-        copy->to[cell] = (TmCell){copy->terms[copy->from->indices[cell]], copy->from->values[cell]};
+    for (int64_t cell = first; cell < end; cell++) {
+        int32_t column = copy->from->indices[cell];
+        copy->to[cell] =
+            (TmCell){copy->terms != NULL ? copy->terms[column] : column, copy->from->values[cell]};
+    }
     return TM_OK;
+}
+
+TmStatus tm_builder_add_rows(TmBuilder *builder, const int64_t *doc_ids, const TmCsr *rows,
+                             const int32_t *terms)
+{
+    TmScope *scope = builder->scope;
+    int64_t count = tm_csr_cells(rows);
+    TM_TRY(TM_RESERVE(scope, builder->cells, builder->cells.count + (size_t)count));
+    Copy copy = {rows, terms, builder->cells.items + builder->cells.count};
+    for (int32_t row = 0; row < rows->rows; row++) {
+        TmCell *cells;
+        TM_TRY(tm_check_stop(scope));
+        TM_TRY(
+            tm_builder_extend(builder, doc_ids[row], (size_t)tm_csr_row(rows, row).length, &cells));
+    }
+    return tm_run_in_ranges(scope, count / CELLS_PER_TASK, count, CELLS_PER_TASK, copy_some_cells,
+                            &copy);
 }
 
 TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix)
 {
     TM_SCRATCH(scratch, builder->scope);
-    Copy copy = {.from = &matrix->cells};
-    TM_TRY(TM_NEW(scratch, copy.terms, matrix->terms.count));
-    TM_TRY(tm_string_set_add_all(&builder->terms, &matrix->terms, copy.terms));
+    int32_t *terms;
+    TM_TRY(TM_NEW(scratch, terms, matrix->terms.count));
+    TM_TRY(tm_string_set_add_all(&builder->terms, &matrix->terms, terms));
     builder->runs_may_repeat_terms = true;
-
-    int64_t count = tm_csr_cells(copy.from);
-    TM_TRY(TM_RESERVE(builder->scope, builder->cells, builder->cells.count + (size_t)count));
-    copy.to = builder->cells.items + builder->cells.count;
-    for (int32_t row = 0; row < copy.from->rows; row++) {
-        TmCell *cells;
-        TM_TRY(tm_check_stop(scratch));
-        TM_TRY(tm_builder_extend(builder, matrix->doc_ids[row],
-                                 (size_t)tm_csr_row(copy.from, row).length, &cells));
-    }
-    return tm_run_in_ranges(scratch, count / CELLS_PER_TASK, count, CELLS_PER_TASK, copy_some_cells,
-                            &copy);
+    return tm_builder_add_rows(builder, matrix->doc_ids, &matrix->cells, terms);
 }

@@ -35,6 +35,9 @@ TmStatus tm_builder_extend(TmBuilder *builder, int64_t doc_id, size_t count, TmC
 /* Counts each string as one occurrence of a term. */
 TmStatus tm_builder_add_terms(TmBuilder *builder, int64_t doc_id, const TmString *terms,
                               size_t count);
+/* tm_builder_extend for many rows. Without `terms`, each column is its term's number. */
+TmStatus tm_builder_add_rows(TmBuilder *builder, const int64_t *doc_ids, const TmCsr *rows,
+                             const int32_t *terms);
 /* The matrix need not be canonical. */
 TmStatus tm_builder_add_matrix(TmBuilder *builder, const TmMatrix *matrix);
 

@@ -13,9 +13,10 @@
 #define KEY_WORDS 3
 #define KEY_BYTES (KEY_WORDS * sizeof(uint64_t))
 #define FIRST_SLOT_COUNT 128
-/* A table starts at about the size that prose needs, which saves most of its doublings. */
+/* Table and cells start at about the size that prose needs, which saves most of their growing. */
 #define BYTES_PER_SPELLING 64
-#define MAX_EXPECTED_SPELLINGS (1 << 18)
+#define BYTES_PER_CELL 10
+#define MAX_EXPECTED_BYTES (16 << 20)
 
 /*
  * A short spelling, padded with zeros, which no token holds. For a long one, a word of ones,
@@ -229,8 +230,9 @@ TmStatus tm_tally_texts(TmTally *tally, int32_t first_text, const TmStrings *tex
 {
     uint32_t starts[TM_TOKENS_PER_READ], lengths[TM_TOKENS_PER_READ];
     uint8_t kinds[TM_TOKENS_PER_READ];
-    size_t expected = texts->starts[texts->count] / BYTES_PER_SPELLING;
-    TM_TRY(reserve_spellings(tally, TM_MIN(expected, MAX_EXPECTED_SPELLINGS)));
+    size_t bytes = TM_MIN(texts->starts[texts->count], MAX_EXPECTED_BYTES);
+    TM_TRY(reserve_spellings(tally, bytes / BYTES_PER_SPELLING));
+    TM_TRY(reserve_cells(tally, bytes / BYTES_PER_CELL));
     for (int32_t text = 0; text < texts->count; text++) {
         uint32_t first_cell = begin_text(tally, first_text + text);
         TmScanner scanner =

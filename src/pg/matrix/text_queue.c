@@ -5,14 +5,10 @@
 #include "pg/runtime/routing.h"
 #include "pg/text/reader.h"
 
-typedef struct QueuedText {
-    uint32 group;
-    int64 doc_id;
-} QueuedText;
-
 typedef struct Language {
     Reader *reader;
-    TM_LIST(QueuedText) texts;
+    TM_LIST(uint32) groups; /* of each queued text */
+    TM_LIST(int64) doc_ids;
 } Language;
 
 /* A term's number in the builder of the group that had it last. */
@@ -81,37 +77,44 @@ static TmStatus renumber_terms(TextQueue *queue, Group *group, TmCell *cells, in
     return TM_OK;
 }
 
-static TmStatus deliver_row(TextQueue *queue, QueuedText text, TmRow row)
+static TmStatus deliver_row(TextQueue *queue, Group *group, int64 doc_id, TmRow row)
 {
-    Group *group = queue->groups.items[text.group - 1];
-    if (group == NULL)
-        return TM_OK;
     TmCell *cells;
-    TM_TRY(tm_builder_extend(&group->builder, text.doc_id, (size_t)row.length, &cells));
+    TM_TRY(tm_builder_extend(&group->builder, doc_id, (size_t)row.length, &cells));
     for (int32 i = 0; i < row.length; i++)
         cells[i] = (TmCell){row.indices[i], row.values[i]};
-    if (lends_terms(queue))
-        group->builder.terms = queue->terms;
-    else
-        TM_TRY(renumber_terms(queue, group, cells, row.length));
+    TM_TRY(renumber_terms(queue, group, cells, row.length));
     group->queued_texts--;
     return tm_check_stop(queue->scope);
 }
 
-static void deliver_language(TextQueue *queue, Language *language)
+static TmStatus deliver_rows(TextQueue *queue, const Language *language, const TmCsr *counts)
 {
-    TmCsr counts = reader_lend_counts(language->reader);
-    for (int32 row = 0; row < counts.rows; row++)
-        require_ok(queue->scope,
-                   deliver_row(queue, language->texts.items[row], tm_csr_row(&counts, row)));
-    language->texts.count = 0;
+    if (lends_terms(queue) && queue->groups.items[0] != NULL) {
+        Group *only = queue->groups.items[0];
+        only->builder.terms = queue->terms;
+        only->queued_texts -= counts->rows;
+        return tm_builder_add_rows(&only->builder, language->doc_ids.items, counts, NULL);
+    }
+    for (int32 row = 0; row < counts->rows; row++) {
+        Group *group = queue->groups.items[language->groups.items[row] - 1];
+        if (group != NULL)
+            TM_TRY(
+                deliver_row(queue, group, language->doc_ids.items[row], tm_csr_row(counts, row)));
+    }
+    return TM_OK;
 }
 
 static void deliver(TextQueue *queue)
 {
-    for (size_t i = 0; i < queue->languages.count; i++)
-        if (queue->languages.items[i].texts.count > 0)
-            deliver_language(queue, &queue->languages.items[i]);
+    for (size_t i = 0; i < queue->languages.count; i++) {
+        Language *language = &queue->languages.items[i];
+        if (language->doc_ids.count == 0)
+            continue;
+        TmCsr counts = reader_lend_counts(language->reader);
+        require_ok(queue->scope, deliver_rows(queue, language, &counts));
+        language->groups.count = language->doc_ids.count = 0;
+    }
     queue->bytes = 0;
 }
 
@@ -141,13 +144,13 @@ void text_queue_add(TextQueue *queue, Group *group, int64 doc_id, TmString body,
 {
     if (group->queue == NULL)
         admit(queue, group);
-    size_t bytes = body.length + sizeof(QueuedText);
+    size_t bytes = body.length + sizeof group->number + sizeof doc_id;
     if (queue->bytes + bytes > queue->batch_bytes)
         deliver(queue);
 
     Language *target = language_named(queue, language);
-    require_ok(queue->scope,
-               TM_APPEND(queue->scope, target->texts, (QueuedText){group->number, doc_id}));
+    require_ok(queue->scope, TM_APPEND(queue->scope, target->groups, group->number));
+    require_ok(queue->scope, TM_APPEND(queue->scope, target->doc_ids, doc_id));
     group->queued_texts++;
     queue->bytes += bytes;
     reader_add(target->reader, body);

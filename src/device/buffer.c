@@ -89,24 +89,21 @@ TmStatus tm_buffer_create(TmScope *scope, size_t size, TmBuffer **buffer)
 typedef struct Copy {
     char *to;
     const char *from;
-    size_t bytes;
 } Copy;
 
-static TmStatus copy_step(void *work, int64_t step, int member)
+static TmStatus copy_range(void *work, int64_t first, int64_t end)
 {
     const Copy *copy = work;
-    size_t first = (size_t)step * COPY_STEP;
-    memcpy(copy->to + first, copy->from + first, TM_MIN(copy->bytes - first, COPY_STEP));
+    memcpy(copy->to + first, copy->from + first, (size_t)(end - first));
     return TM_OK;
 }
 
 TmStatus tm_copy(TmScope *scope, void *to, const void *from, size_t bytes)
 {
-    Copy copy = {to, from, bytes};
-    int64_t steps = (int64_t)((bytes + COPY_STEP - 1) / COPY_STEP);
-    if (steps <= 1)
-        return steps == 0 ? TM_OK : copy_step(&copy, 0, 0);
+    Copy copy = {to, from};
+    if (bytes <= COPY_STEP)
+        return bytes == 0 ? TM_OK : copy_range(&copy, 0, (int64_t)bytes);
     TM_SCRATCH(scratch, scope);
-    TM_TEAM(team, scratch, steps / COPY_STEPS_FOR_A_THREAD);
-    return tm_team_run(team, steps, copy_step, &copy);
+    return tm_run_in_ranges(scratch, (int64_t)(bytes / COPY_STEP / COPY_STEPS_FOR_A_THREAD),
+                            (int64_t)bytes, COPY_STEP, copy_range, &copy);
 }

@@ -274,6 +274,9 @@ def test_a_worker_keeps_nothing_of_the_services_that_died(make_server):
 SLOW_TEXT = """
     CREATE FUNCTION slow(body text) RETURNS text IMMUTABLE LANGUAGE plpgsql
     AS 'BEGIN PERFORM pg_sleep(60); RETURN body; END'"""
+GATED_TEXT = """
+    CREATE FUNCTION gated(body text) RETURNS text IMMUTABLE LANGUAGE plpgsql
+    AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN body; END'"""
 LONG_CALLS = [
     "create_model('large', 'large', 'body', topics => 500, threshold => 0.01)",
     "create_model('slow', 'docs', 'slow(body)')",
@@ -337,6 +340,30 @@ def test_a_canceled_model_that_cannot_be_dropped_is_not_built(db, connect):
     db.execute("CALL textmine.drop_model('m')")
 
 
+def test_autovacuum_gives_way_to_the_undoing_of_a_canceled_model(make_server):
+    server = make_server().initialize()
+    server.start(autovacuum_naptime=1, autovacuum_vacuum_cost_delay=100, vacuum_cost_limit=1)
+    db = server.connect()
+    db.execute("""CREATE EXTENSION pg_textmine; SELECT pg_advisory_lock(1);
+                  CREATE ROLE analyst LOGIN; ALTER DATABASE postgres OWNER TO analyst""")
+    session = server.connect(user="analyst")
+    make_source(session, rows=10000)
+    session.execute(f"{GATED_TEXT}; SELECT pg_stat_force_next_flush()")
+    vacuums = """SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)
+                 WHERE relation = 'docs'::regclass AND backend_type = 'autovacuum worker'"""
+    with ThreadPoolExecutor() as pool:
+        build = pool.submit(create_model, session, text_columns="gated(body)")
+        try:
+            wait_until(lambda: column(db, "SELECT model FROM textmine.models"))
+            waiting(db, "Lock", str(session.info.backend_pid))
+            wait_until(lambda: scalar(db, vacuums))
+        finally:
+            session.cancel()
+    assert isinstance(build.exception(), errors.QueryCanceled)
+    assert column(db, "SELECT model FROM textmine.models") == []
+    assert scalar(session, "SHOW deadlock_timeout") == "1s"
+
+
 def test_the_worker_leaves_a_first_build_to_its_caller(db):
     """Else a cancel, and the caller's settings, would not reach it."""
     make_source(db)
@@ -354,9 +381,7 @@ def test_the_worker_leaves_a_first_build_to_its_caller(db):
 
 def test_a_session_that_ends_in_mid_build_leaves_it_to_the_worker(db, connect):
     make_source(db)
-    db.execute("""
-        CREATE FUNCTION gated(body text) RETURNS text IMMUTABLE LANGUAGE plpgsql
-        AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN body; END'""")
+    db.execute(GATED_TEXT)
     db.execute("SELECT pg_advisory_lock(1)")
     session = connect()
     with ThreadPoolExecutor() as pool:

@@ -232,6 +232,9 @@ static void commit_and_try(const Model *model, void (*work)(void *), void (*undo
         return;
     int level = NewGUCNestLevel();
     pin_setting("lock_timeout", "500ms");
+    /* Autovacuum gives way only to one who has waited this long. */
+    set_config_option("deadlock_timeout", "50ms", PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+                      0, false);
     if (undo != NULL && !try_to_undo(undo, argument))
         ereport(WARNING, errmsg("the model keeps its new definition, but has not been built by it"),
                 errhint("Call textmine.rebuild_model, textmine.alter_model or "

@@ -102,6 +102,8 @@ def without_worker_slots(server, db):
     with ThreadPoolExecutor() as pool:
         naps = pool.submit(session.execute, "SELECT FROM naps WHERE pg_sleep(60) IS NULL")
         try:
+            # It asks for all its workers before its own first nap.
+            waiting(db, "Timeout", str(session.info.backend_pid))
             wait_until(lambda: scalar(db, count) > 0)
             yield
         finally:

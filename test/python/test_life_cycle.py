@@ -194,7 +194,7 @@ def test_a_standby_serves_reads_and_takes_over(make_server):
     with pytest.raises(errors.ReadOnlySqlTransaction):
         replica.execute("CALL textmine.update_model('m')")
 
-    primary.connect().execute("BEGIN; LOCK m._documents IN SHARE MODE")
+    primary.connect().execute("BEGIN; LOCK m._model IN SHARE MODE")
     add_stories(db, 2000)
     wait_until(lambda: status(replica, "pending") == 5)
     primary.stop("immediate")

@@ -50,6 +50,8 @@ def new_role(db, connect):
         return connect(user=name)
 
     yield make
+    # REASSIGN takes its locks in any order. If that deadlocks with a worker, the worker must lose.
+    db.execute("SET deadlock_timeout = '30s'")
     for name in names:
         db.execute(f"REASSIGN OWNED BY {name} TO CURRENT_USER; DROP OWNED BY {name}")
         db.execute(f"DROP ROLE {name}")

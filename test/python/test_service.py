@@ -171,7 +171,7 @@ def test_many_sessions_share_one_service(db, connect, folder):
     with ThreadPoolExecutor(len(sessions)) as pool:
         assert list(pool.map(value, sessions, [LARGE] * 32)) == [600] * 32
     assert services(folder) == [pid]
-    assert threads(pid) == own_threads + 32
+    wait_until(lambda: threads(pid) == own_threads + 32)
     for session in sessions:
         assert "libcuda" not in Path(f"/proc/{session.info.backend_pid}/maps").read_text()
         session.close()
@@ -212,9 +212,9 @@ def test_auto_finishes_on_the_cpu_when_the_service_dies(db, folder):
     db.execute("SET textmine.device = auto; SET textmine.threads = 1")
     on_cpu = requests(db, "cpu")
     with ThreadPoolExecutor() as pool:
-        pid, future = start_working(pool, db, folder, SLOW.format(3000))
+        pid, future = start_working(pool, db, folder, SLOW.format(10_000))
         os.kill(pid, signal.SIGKILL)
-        assert future.result() == 3000
+        assert future.result() == 10_000
     assert requests(db, "cpu") == on_cpu + 3
 
 
@@ -304,6 +304,7 @@ def test_a_reload_to_a_missing_gpu_ends_the_service_and_is_remembered(db, folder
         db.execute(SMALL)
     assert gpu_row(db) == (False, error.value.diag.message_detail)
 
+    wait_until(lambda: is_gone(folder))
     log = folder.parent / "server.log"
     attempts = log.read_text().count("GPU service is not available")
     db.execute("SET textmine.device = auto")

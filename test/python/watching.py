@@ -83,6 +83,8 @@ def memory_kb(pid: int, field: str) -> int:
 def assert_stops(session: Connection, statement: str, stopper: str, patience: float) -> None:
     """Stopped by `cancel` or `statement_timeout` after `patience`, it ends within a second."""
     if stopper == "cancel":
+        # A cancel that came before its statement must not leave that running for ever.
+        session.execute("SET statement_timeout = '30s'")
         threading.Timer(patience, session.cancel).start()
     else:
         session.execute(f"SET statement_timeout = '{patience}s'")

@@ -1,7 +1,9 @@
 /* The service, serving the CPU form, and the protocol that leads to it. */
+#include <linux/sockios.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -31,6 +33,12 @@ static void start(TmScope *scope)
 static bool becomes_readable(int socket, int milliseconds)
 {
     return poll(&(struct pollfd){socket, POLLIN, 0}, 1, milliseconds) > 0;
+}
+
+static bool request_is_unread(void)
+{
+    int bytes = 0;
+    return ioctl(test_channel.socket, SIOCOUTQ, &bytes) == 0 && bytes > 0;
 }
 
 static void check_service_works(TmScope *scope)
@@ -146,6 +154,8 @@ TEST(service_leaves_only_when_its_work_has_lost_its_client)
     start(scope);
     check_service_works(scope);
     send_call(scope, endless_call());
+    while (request_is_unread())
+        usleep(1000);
     CHECK(!becomes_readable(test_channel.socket, 200));
     tm_service_ask_to_leave(&test_service);
     CHECK(!becomes_readable(test_service.control, 100));
@@ -156,7 +166,7 @@ TEST(service_leaves_only_when_its_work_has_lost_its_client)
 
 TEST(service_leaves_when_idle_and_a_request_can_then_be_repeated)
 {
-    CHECK_OK(start_test_service(scope, TM_SERVE_CPU, 1));
+    CHECK_OK(start_test_service(scope, TM_SERVE_CPU, 3));
     check_service_works(scope);
     CHECK(becomes_readable(test_service.control, PATIENCE_MILLISECONDS));
     CHECK(access(test_service.socket_path, F_OK) != 0);
@@ -166,7 +176,7 @@ TEST(service_leaves_when_idle_and_a_request_can_then_be_repeated)
 
 static bool kill_service_later(void *deadline)
 {
-    if (tm_seconds() > *(double *)deadline)
+    if (tm_seconds() > *(double *)deadline && !request_is_unread())
         kill(test_service.pid, SIGKILL);
     return false;
 }

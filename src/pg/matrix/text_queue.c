@@ -54,10 +54,10 @@ static Language *language_named(TextQueue *queue, TmString name)
     return &queue->languages.items[number];
 }
 
-/* As long as there is only one group, its builder borrows the queue's terms. */
-static bool lends_terms(const TextQueue *queue)
+/* As long as there is only one group, its builder borrows the queue's terms. Else NULL. */
+static Group *borrower_of_terms(const TextQueue *queue)
 {
-    return queue->groups.count == 1;
+    return queue->groups.count == 1 ? queue->groups.items[0] : NULL;
 }
 
 static TmStatus renumber_terms(TextQueue *queue, Group *group, TmCell *cells, int32 count)
@@ -90,8 +90,8 @@ static TmStatus deliver_row(TextQueue *queue, Group *group, int64 doc_id, TmRow 
 
 static TmStatus deliver_rows(TextQueue *queue, const Language *language, const TmCsr *counts)
 {
-    if (lends_terms(queue) && queue->groups.items[0] != NULL) {
-        Group *only = queue->groups.items[0];
+    Group *only = borrower_of_terms(queue);
+    if (only != NULL) {
         only->builder.terms = queue->terms;
         only->queued_texts -= counts->rows;
         return tm_builder_add_rows(&only->builder, language->doc_ids.items, counts, NULL);
@@ -130,8 +130,9 @@ static TmStatus copy_terms(const TextQueue *queue, TmBuilder *builder)
 
 static void admit(TextQueue *queue, Group *group)
 {
-    if (lends_terms(queue) && queue->groups.items[0] != NULL)
-        require_ok(queue->scope, copy_terms(queue, &queue->groups.items[0]->builder));
+    Group *first = borrower_of_terms(queue);
+    if (first != NULL)
+        require_ok(queue->scope, copy_terms(queue, &first->builder));
     if (queue->groups.count == PG_UINT32_MAX)
         raise_status(queue->scope,
                      tm_fail(queue->scope, TM_TOO_LARGE, "A query has over 4 billion groups."));

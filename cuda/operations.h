@@ -3,6 +3,7 @@
 #define TM_CUDA_OPERATIONS_H
 
 #include "core/cluster/join.h"
+#include "core/embedding/nearest.h"
 #include "core/text/counts.h"
 #include "core/text/tokens.h"
 #include "core/topic/factorize.h"
@@ -34,11 +35,13 @@ TmStatus tm_cuda_count(TmScope *scope, const TmCountRequest *request, TmCounts *
 TmStatus tm_cuda_join(TmScope *scope, const TmJoinRequest *request, TmNeighbors *neighbors);
 TmStatus tm_cuda_factorize(TmScope *scope, const TmFactorizeRequest *request, TmFactors *factors);
 TmStatus tm_cuda_project(TmScope *scope, const TmProjectRequest *request, TmProjection *projection);
+TmStatus tm_cuda_nearest(TmScope *scope, const TmNearestRequest *request, TmNearest *nearest);
 
 /* Initializes a TmDevice. */
 #define TM_CUDA_OPERATIONS                                                                         \
     {                                                                                              \
-        tm_cuda_tokenize, tm_cuda_count, tm_cuda_join, tm_cuda_factorize, tm_cuda_project          \
+        tm_cuda_tokenize, tm_cuda_count, tm_cuda_join, tm_cuda_factorize, tm_cuda_project,         \
+            tm_cuda_nearest                                                                        \
     }
 
 TM_END_C

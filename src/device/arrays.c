@@ -224,6 +224,46 @@ static TmStatus project_result(Walk *walk, TmCall *call)
     return TM_OK;
 }
 
+static TmStatus nearest_request(Walk *walk, TmCall *call)
+{
+    TmNearestRequest *request = &call->request.nearest;
+    REQUIRE(walk, request->rows >= 0);
+    REQUIRE(walk, request->dimensions >= 1 && request->dimensions <= TM_MAX_DIMENSIONS);
+    REQUIRE(walk, request->neighbors >= 1 && request->neighbors <= TM_MAX_NEAREST);
+    ARRAY(walk, request->values, (int64_t)request->rows * request->dimensions);
+    return TM_OK;
+}
+
+/* Each list has other rows, in their order, for as long as there are any, and then none. */
+TM_VECTORIZED static bool lists_are_ranked(const TmNearestRequest *request, TmNearest nearest)
+{
+    int32_t count = request->rows, places = request->neighbors, filled = TM_MIN(places, count - 1);
+    int wrong = 0;
+    for (int32_t row = 0; row < count; row++) {
+        const int32_t *rows = nearest.rows + (size_t)row * places;
+        const int32_t *products = nearest.products + (size_t)row * places;
+        for (int32_t i = 0; i < filled; i++)
+            wrong |= ((uint32_t)rows[i] >= (uint32_t)count) | (rows[i] == row);
+        for (int32_t i = 1; i < filled; i++)
+            wrong |= (products[i - 1] < products[i]) |
+                     ((products[i - 1] == products[i]) & (rows[i - 1] >= rows[i]));
+        for (int32_t i = filled; i < places; i++)
+            wrong |= (rows[i] != -1) | (products[i] != 0);
+    }
+    return !wrong;
+}
+
+static TmStatus nearest_result(Walk *walk, TmCall *call)
+{
+    const TmNearestRequest *request = &call->request.nearest;
+    TmNearest *nearest = &call->result.nearest;
+    ARRAY(walk, nearest->rows, (int64_t)request->rows * request->neighbors);
+    ARRAY(walk, nearest->products, (int64_t)request->rows * request->neighbors);
+    if (walk->buffer != NULL)
+        REQUIRE(walk, lists_are_ranked(request, *nearest));
+    return TM_OK;
+}
+
 static const struct {
     TmStatus (*parts[2])(Walk *walk, TmCall *call);
     double growth;
@@ -233,6 +273,7 @@ static const struct {
     [TM_JOIN] = {{join_request, join_result}, 1.5},
     [TM_FACTORIZE] = {{factorize_request, factorize_result}, 1.5},
     [TM_PROJECT] = {{project_request, project_result}, 1.5},
+    [TM_NEAREST] = {{nearest_request, nearest_result}, 1.5},
 };
 
 TmStatus tm_find_arrays(TmScope *scope, TmCall *call, TmPart part, const TmArena *buffer,

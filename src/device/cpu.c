@@ -6,4 +6,5 @@ const TmDevice tm_cpu_device = {
     .join = tm_join,
     .factorize = tm_factorize,
     .project = tm_project,
+    .nearest = tm_nearest,
 };

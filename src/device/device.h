@@ -7,6 +7,7 @@
 #define TM_DEVICE_DEVICE_H
 
 #include "core/cluster/join.h"
+#include "core/embedding/nearest.h"
 #include "core/text/counts.h"
 #include "core/text/tokens.h"
 #include "core/topic/factorize.h"
@@ -20,6 +21,7 @@ typedef struct TmDevice {
     TmStatus (*join)(TmScope *, const TmJoinRequest *, TmNeighbors *);
     TmStatus (*factorize)(TmScope *, const TmFactorizeRequest *, TmFactors *);
     TmStatus (*project)(TmScope *, const TmProjectRequest *, TmProjection *);
+    TmStatus (*nearest)(TmScope *, const TmNearestRequest *, TmNearest *);
 } TmDevice;
 
 extern const TmDevice tm_cpu_device;

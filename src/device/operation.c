@@ -13,7 +13,9 @@ TmStatus tm_device_run(const TmDevice *device, TmScope *scope, TmCall *call)
         return device->join(scope, &request->join, &result->join);
     case TM_FACTORIZE:
         return device->factorize(scope, &request->factorize, &result->factorize);
-    default:
+    case TM_PROJECT:
         return device->project(scope, &request->project, &result->project);
+    default:
+        return device->nearest(scope, &request->nearest, &result->nearest);
     }
 }

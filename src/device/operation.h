@@ -10,6 +10,7 @@ typedef enum TmOperation {
     TM_JOIN,
     TM_FACTORIZE,
     TM_PROJECT,
+    TM_NEAREST,
     TM_OPERATION_COUNT
 } TmOperation;
 
@@ -19,6 +20,7 @@ typedef union TmRequest {
     TmJoinRequest join;
     TmFactorizeRequest factorize;
     TmProjectRequest project;
+    TmNearestRequest nearest;
 } TmRequest;
 
 typedef union TmResult {
@@ -27,6 +29,7 @@ typedef union TmResult {
     TmNeighbors join;
     TmFactors factorize;
     TmProjection project;
+    TmNearest nearest;
 } TmResult;
 
 typedef struct TmCall {
@@ -54,8 +57,9 @@ TmStatus tm_device_run(const TmDevice *device, TmScope *scope, TmCall *call);
     TM_FORWARD(run, join, TM_JOIN, TmJoinRequest, TmNeighbors)                                     \
     TM_FORWARD(run, factorize, TM_FACTORIZE, TmFactorizeRequest, TmFactors)                        \
     TM_FORWARD(run, project, TM_PROJECT, TmProjectRequest, TmProjection)                           \
-    const TmDevice device = {run##_tokenize, run##_count, run##_join, run##_factorize,             \
-                             run##_project}
+    TM_FORWARD(run, nearest, TM_NEAREST, TmNearestRequest, TmNearest)                              \
+    const TmDevice device = {run##_tokenize,  run##_count,   run##_join,                           \
+                             run##_factorize, run##_project, run##_nearest}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

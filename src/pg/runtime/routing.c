@@ -30,6 +30,7 @@ static const struct {
     [TM_JOIN] = {0.013e-9, true, 300e-6},
     [TM_FACTORIZE] = {0.085e-9, true, 40e-6, 0.4e-9, 100e-6},
     [TM_PROJECT] = {0.3e-9, true, 300e-6, 0.4e-9, 500e-6},
+    [TM_NEAREST] = {0.002e-9, true, 300e-6, 0.3e-9, 200e-6},
     /* clang-format on */
 };
 #define WORTH_STARTING_TIME 5e-3
@@ -85,6 +86,11 @@ static double project_work(const TmProjectRequest *request)
            request->topics;
 }
 
+static double nearest_work(const TmNearestRequest *request)
+{
+    return (double)request->rows * request->rows * request->dimensions;
+}
+
 static double work_of(const TmCall *call)
 {
     switch (call->operation) {
@@ -96,8 +102,10 @@ static double work_of(const TmCall *call)
         return join_work(&call->request.join);
     case TM_FACTORIZE:
         return factorize_work(&call->request.factorize);
-    default:
+    case TM_PROJECT:
         return project_work(&call->request.project);
+    default:
+        return nearest_work(&call->request.nearest);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "harness/check.h"
 
 extern const TmDevice *device;
+extern bool device_is_gpu;
 
 /* Makes a GPU work in pieces, until it is called with 0. Other devices ignore it. */
 void limit_device_memory(size_t bytes);

@@ -13,6 +13,7 @@
 #define IDLE_SECONDS 3600
 
 const TmDevice *device;
+bool device_is_gpu;
 
 void limit_device_memory(size_t bytes)
 {
@@ -30,6 +31,7 @@ static void lift_memory_limit(void)
 static TmStatus open_service(TmScope *scope, int gpu_id)
 {
     device = &remote_device;
+    device_is_gpu = gpu_id != TM_SERVE_CPU;
     return start_test_service(scope, gpu_id, IDLE_SECONDS);
 }
 
@@ -38,6 +40,7 @@ static TmStatus open_cuda(TmScope *scope)
 #ifdef TM_WITH_CUDA
     static const TmDevice cuda_device = TM_CUDA_OPERATIONS;
     device = &cuda_device;
+    device_is_gpu = true;
     return tm_cuda_open(scope, 0, 0);
 #else
     return tm_fail(scope, TM_NO_DEVICE, "This program was built without CUDA.");

@@ -270,6 +270,31 @@ TEST(protocol_refuses_tokens_outside_their_text)
     }
 }
 
+TEST(protocol_refuses_neighbors_that_no_search_gives)
+{
+    typedef struct Reply {
+        _Alignas(TM_ARENA_GAP) char gap[TM_ARENA_GAP];
+        _Alignas(TM_ARENA_GAP) int32_t rows[9];
+        _Alignas(TM_ARENA_GAP) int32_t products[9];
+    } Reply;
+    /* The rows and products of the first of three lists. Only the first of these is right. */
+    const int32_t lists[][6] = {{2, 1, -1, 5, 4, 0},  {3, 1, -1, 5, 4, 0}, {0, 1, -1, 5, 4, 0},
+                                {2, -1, -1, 5, 0, 0}, {2, 1, -1, 4, 5, 0}, {2, 1, -1, 5, 5, 0},
+                                {2, 1, 1, 5, 4, 0},   {2, 1, -1, 5, 4, 1}};
+    for (size_t i = 0; i < TM_LENGTH(lists); i++) {
+        Reply reply = {{0}, {0, 0, 0, 0, 2, -1, 0, 1, -1}, {0}};
+        memcpy(reply.rows, lists[i], 3 * sizeof(int32_t));
+        memcpy(reply.products, lists[i] + 3, 3 * sizeof(int32_t));
+        TmCall call = {TM_NEAREST, .request.nearest = {3, 1, 3}};
+        call.result.nearest =
+            (TmNearest){(int32_t *)offsetof(Reply, rows), (int32_t *)offsetof(Reply, products)};
+        TmArena buffer = {.base = (char *)&reply, .size = sizeof reply};
+        TmArrays arrays;
+        CHECK_EQUAL(tm_find_arrays(scope, &call, TM_RESULT, &buffer, &arrays),
+                    i == 0 ? TM_OK : TM_BAD_INPUT);
+    }
+}
+
 TEST(protocol_survives_vectors_far_longer_than_one)
 {
     start(scope);

@@ -30,7 +30,7 @@ static const struct {
     [TM_JOIN] = {0.013e-9, true, 300e-6},
     [TM_FACTORIZE] = {0.085e-9, true, 40e-6, 0.4e-9, 100e-6},
     [TM_PROJECT] = {0.3e-9, true, 300e-6, 0.4e-9, 500e-6},
-    [TM_NEAREST] = {0.002e-9, true, 300e-6, 0.3e-9, 200e-6},
+    [TM_NEAREST] = {0.002e-9, true, 150e-6, 0.3e-9, 2e-3},
     /* clang-format on */
 };
 #define WORTH_STARTING_TIME 5e-3
@@ -43,6 +43,8 @@ static const struct {
 /* What a factorization does before and after it iterates, in iterations. */
 #define START_ROUNDS 20
 #define USUAL_PROJECTION_SWEEPS 30
+/* Keeping a row's nearest neighbors takes the CPU as long as so many multiplications. */
+#define NEAREST_ROW_WORK 1e6
 
 #define CPU_BATCH_BYTES ((size_t)16 << 20)
 #define GPU_BATCH_BYTES ((size_t)8 << 20)
@@ -88,7 +90,7 @@ static double project_work(const TmProjectRequest *request)
 
 static double nearest_work(const TmNearestRequest *request)
 {
-    return (double)request->rows * request->rows * request->dimensions;
+    return ((double)request->rows * request->dimensions + NEAREST_ROW_WORK) * request->rows;
 }
 
 static double work_of(const TmCall *call)

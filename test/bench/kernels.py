@@ -1,6 +1,7 @@
 """`make bench-kernels`: times the device operations alone, beside their peers and floors."""
 
 import argparse
+import math
 import os
 import subprocess
 from collections.abc import Callable
@@ -15,16 +16,18 @@ import scipy.sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from threadpoolctl import threadpool_limits
 
-from bench import markdown, peer, server, timer, torch_peer
+from bench import markdown, nearest_peer, peer, server, timer, torch_peer
 from bench.markdown import duration, figure, print_header, print_row
-from bench.timer import Order
+from bench.timer import Answer, Order
 
-SECTIONS = ["tokenizer", "update", "nmf", "random", "pieces", "crossovers"]
+SECTIONS = ["tokenizer", "update", "nmf", "random", "nearest", "pieces", "crossovers"]
 # Texts go to each device in batches, as from a backend.
 CPU_BATCH, GPU_BATCH = 4 << 20, 8 << 20
 TOKEN_BYTES, CELL_BYTES = 9, 8
 # Errors this close are one: the peer's has settled to fewer digits.
 SAME_ERROR = 1e-5
+NEIGHBORS = 15
+TORCH_BLOCK_ROWS = [1024, 4096, 16384]
 
 
 @dataclass
@@ -33,10 +36,12 @@ class Sizes:
     update_topics: list[int]
     squares: list[int]
     least_seconds: float  # of the updates that are timed together
+    embedding_rows: int
+    embedding_dimensions: list[int]
 
 
-FULL = Sizes(10**9, [3, 20, 200], [1000, 2000, 5000, 10_000], 0.2)
-QUICK = Sizes(10**8, [3, 20], [1000], 0.05)
+FULL = Sizes(10**9, [3, 20, 200], [1000, 2000, 5000, 10_000], 0.2, 50_000, [384, 768, 1536])
+QUICK = Sizes(10**8, [3, 20], [1000], 0.05, 10_000, [384])
 
 
 def repeated(texts: list[bytes], size: int) -> list[bytes]:
@@ -215,6 +220,46 @@ class Kernels:
                         f"{device}, {name}", duration(seconds), f"{ours:.4f}", iterations, gain
                     )
 
+    def time_nearest_peer(self, device: str, vectors: Any, ours: Answer) -> tuple[str, float]:
+        repeats = range(self.timer.repeats)
+        if device == "gpu":
+            search = torch_peer.searcher(vectors, NEIGHBORS)
+            return "PyTorch", min(search(rows) for rows in TORCH_BLOCK_ROWS for _ in repeats)
+
+        def in_numpy() -> None:
+            total = nearest_peer.sum_of_nearest(vectors, NEIGHBORS, self.threads)
+            if not math.isclose(total, ours.figure, rel_tol=1e-9):
+                raise timer.TimerError(f"NumPy's products sum to {total}, not {ours.figure}.")
+
+        return "NumPy", min(server.seconds_of(in_numpy) for _ in repeats)
+
+    def print_nearest(self, title: str, vectors: Any) -> None:
+        with self.timer.matrix(vectors) as data:
+            for device in self.devices:
+                order = self.order("nearest", device, topics=NEIGHBORS)
+                places = {"CPU": order}
+                if device == "gpu":
+                    places = {
+                        "GPU service": order,
+                        "GPU, host to host": order._replace(form="pinned"),
+                    }
+                answers = {place: self.timer.best(data, each) for place, each in places.items()}
+                name, theirs = "none", 0.0
+                if device == "cpu" or torch_peer.is_available():
+                    name, theirs = self.time_nearest_peer(device, vectors, min(answers.values()))
+                for place, (seconds, total, _) in answers.items():
+                    cells = [duration(theirs), ratio(theirs, seconds)] if theirs else ["", ""]
+                    print_row(title, place, f"{total:,.0f}", duration(seconds), name, *cells)
+
+    def nearest(self) -> None:
+        rows, widths = self.sizes.embedding_rows, self.sizes.embedding_dimensions
+        titles = "Where", "Sum of products", "Time", "Peer", "Its time", "Peer / ours"
+        print_header(f"{NEIGHBORS} neighbors of {rows:,} vectors", *titles)
+        for width in widths:
+            self.print_nearest(f"{width:,} dimensions", nearest_peer.clustered(rows, width))
+        by_cluster = nearest_peer.clustered(rows, widths[0], by_cluster=True)
+        self.print_nearest(f"{widths[0]:,}, sorted by cluster", by_cluster)
+
     def print_pieces(self, title: str, data: Path, order: Order) -> None:
         limited = order._replace(gpu_memory_limit=self.sizes.text_bytes)
         answers = [self.timer.best(data, each) for each in (order, limited)]
@@ -255,6 +300,9 @@ class Kernels:
                 for operation in "factorize", "project":
                     title = f"{operation}, {shape}"
                     self.print_crossover(title, data, operation, iterations=50, tolerance=0)
+        for count in 100, 300, 1000, 3000, 10_000:
+            with self.timer.matrix(nearest_peer.clustered(count, 384)) as data:
+                self.print_crossover(f"nearest, {count:,} × 384", data, "nearest", topics=NEIGHBORS)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -21,12 +21,12 @@ class Order(NamedTuple):
     """The forms are `cpu`, `service` (the GPU through its socket), `pinned` (the GPU, from and to
     pinned memory) and, for `tokenize` and `copy`, `resident` (within the GPU's memory)."""
 
-    operation: str  # tokenize, count, copy, factorize or project
+    operation: str  # tokenize, count, copy, factorize, project or nearest
     form: str
     threads: int = 1
     gpu_memory_limit: int = 0
     batch_bytes: int = 0  # 0 sends all texts at once
-    topics: int = 20
+    topics: int = 20  # or neighbors
     solver: str = "hals"  # from NNDSVD; or mu, from a random start
     iterations: int = 200
     tolerance: float = 1e-4
@@ -34,7 +34,7 @@ class Order(NamedTuple):
 
 class Answer(NamedTuple):
     seconds: float
-    figure: float  # tokens, cells or the error
+    figure: float  # tokens, cells, the error or the sum of the neighbors' products
     iterations: int
 
 
@@ -87,6 +87,8 @@ class Timer:
                 "indices": matrix.indices.astype(np.int32),
                 "values": matrix.data.astype(np.float32),
             }
+        elif matrix.dtype == np.int8:
+            arrays = {"embeddings": matrix}
         else:
             arrays = {"dense": np.asarray(matrix, np.float32)}
         with self.stored(matrix.shape, **arrays) as data:

@@ -1,4 +1,4 @@
-"""The multiplicative update in PyTorch on the GPU, where sparse products are cuSPARSE's."""
+"""The peers in PyTorch on the GPU, where sparse products are cuSPARSE's."""
 
 import time
 import warnings
@@ -44,3 +44,24 @@ def updater(matrix: Any, topics: int) -> Callable[[int], float]:
         return time.perf_counter() - start
 
     return iterate
+
+
+def searcher(vectors: Any, neighbors: int) -> Callable[[int], float]:
+    """Returns a function that gives the seconds of the search for all rows' neighbors in blocks of
+    so many rows, in half precision. The vectors and the result stay in the GPU's memory."""
+    import torch
+
+    # Scaled, so that the products fit half precision.
+    halves = (torch.as_tensor(vectors).cuda() / 128).half()
+
+    def search(block_rows: int) -> float:
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for first in range(0, len(halves), block_rows):
+            products = halves[first : first + block_rows] @ halves.T
+            products.diagonal(first).fill_(-torch.inf)
+            products.topk(neighbors)
+        torch.cuda.synchronize()
+        return time.perf_counter() - start
+
+    return search

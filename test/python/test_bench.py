@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse
 from sklearn.preprocessing import normalize
 
-from bench import kernels, measures, peer, timer
+from bench import kernels, measures, nearest_peer, peer, timer
 from bench.generator import generate
 
 
@@ -90,3 +90,10 @@ def test_the_timer_does_the_work_that_it_times():
                 assert running.run(data, order).figure == pytest.approx(3)
                 with pytest.raises(timer.TimerError, match="topics"):
                     running.run(data, order._replace(topics=0))
+
+
+def test_the_timer_and_numpy_find_the_same_neighbors():
+    vectors = nearest_peer.clustered(1100, 50)
+    with timer.start(1 << 20, 1) as running, running.matrix(vectors) as data:
+        ours = running.run(data, timer.Order("nearest", "cpu", topics=15))
+    assert ours.figure == nearest_peer.sum_of_nearest(vectors, 15, threads=2) > 0

@@ -34,5 +34,6 @@ TmStatus read_input(TmScope *scope, const char *folder, Input *input)
     TM_TRY(read_array(scope, folder, "row_starts", (void *)&input->sparse.starts));
     TM_TRY(read_array(scope, folder, "indices", (void *)&input->sparse.indices));
     TM_TRY(read_array(scope, folder, "values", (void *)&input->sparse.values));
+    TM_TRY(read_array(scope, folder, "embeddings", (void *)&input->embeddings));
     return read_array(scope, folder, "dense", (void *)&input->dense);
 }

@@ -9,6 +9,7 @@ typedef struct Input {
     TmStrings texts;
     TmCsr sparse;
     float *dense;
+    int8_t *embeddings;
 } Input;
 
 /* Reads the arrays that the folder has, and leaves the others NULL. */

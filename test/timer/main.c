@@ -97,6 +97,14 @@ static TmStatus load_input(TmScope *scope, const Order *order)
     return TM_OK;
 }
 
+static double sum_of_products(const TmCall *call)
+{
+    int64_t sum = 0, count = (int64_t)call->request.nearest.rows * call->request.nearest.neighbors;
+    for (int64_t i = 0; i < count; i++)
+        sum += call->result.nearest.products[i];
+    return (double)sum;
+}
+
 static TmStatus time_call(TmScope *parent, const Order *order, const TmDevice *device, TmCall call,
                           Answer *answer)
 {
@@ -113,6 +121,8 @@ static TmStatus time_call(TmScope *parent, const Order *order, const TmDevice *d
         answer->figure += call.result.tokenize.count;
     if (call.operation == TM_COUNT)
         answer->figure += call.result.count.text_starts[call.request.count.texts.count];
+    if (call.operation == TM_NEAREST)
+        answer->figure = sum_of_products(&call);
     if (call.operation == TM_FACTORIZE) {
         answer->figure = call.result.factorize.error;
         answer->iterations = call.result.factorize.iterations;
@@ -200,6 +210,15 @@ static TmStatus time_project(TmScope *scope, const Order *order, const TmDevice 
                      answer);
 }
 
+static TmStatus time_nearest(TmScope *scope, const Order *order, const TmDevice *device,
+                             Answer *answer)
+{
+    TmNearestRequest request = {input.sparse.rows, input.sparse.columns, order->topics,
+                                input.embeddings};
+    return time_call(scope, order, device, (TmCall){TM_NEAREST, .request.nearest = request},
+                     answer);
+}
+
 static TmStatus carry_out(TmScope *scope, const char *line, Answer *answer)
 {
     Order order;
@@ -216,6 +235,8 @@ static TmStatus carry_out(TmScope *scope, const char *line, Answer *answer)
         return time_factorize(scope, &order, device, answer);
     if (is(order.operation, "project"))
         return time_project(scope, &order, device, answer);
+    if (is(order.operation, "nearest"))
+        return time_nearest(scope, &order, device, answer);
     return time_texts(scope, &order, device, answer);
 }
 

@@ -1,6 +1,7 @@
 // The GPU's algebra for the factorization in core. V and the factors stay on the GPU, and until
 // the end only small square matrices and sums go to the host.
 #include "operations.h"
+#include "topic_hops.cuh"
 #include "topic_matrix.cuh"
 #include "topic_solvers.cuh"
 
@@ -22,6 +23,7 @@ __global__ void raise_to_floors(TmPanel panel, const float *floors)
 struct Algebra : TmAlgebra {
     TmScope *scope = nullptr;
     Matrix matrix;
+    Hops hops;
     DenseProducts dense;
     size_t queued_work = 0;
 
@@ -56,6 +58,9 @@ TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, double scal
     size_t values = (shorter + longer) * width + size_t{2} * widest * widest +
                     TM_MAX((2 * shorter + longer) * widest, 2 * longer * width);
     size_t bytes = values * sizeof(float) + DenseProducts::bytes_needed(longer, widest);
+    if (tm_is_smoothed(request))
+        TM_TRY(gpu.hops.load(gpu.scope, request, widest));
+    bytes += gpu.hops.spill_bytes();
     TM_TRY(gpu.matrix.load(gpu.scope, request, scale, bytes, widest));
     return gpu.dense.prepare(gpu.scope, longer, widest);
 }
@@ -95,11 +100,22 @@ TmStatus read_panel(TmAlgebra *algebra, const TmPanel *panel, float *values)
                 cudaMemcpyDeviceToHost);
 }
 
+TmStatus multiply_by_v(Algebra &gpu, const TmPanel &from, float *product)
+{
+    return gpu.hops.is_loaded() ? gpu.hops.multiply(gpu.matrix, gpu.dense, from, product)
+                                : gpu.matrix.multiply(gpu.dense, from, product);
+}
+
+size_t cells_of_v(const Algebra &gpu)
+{
+    return gpu.matrix.cells() + gpu.hops.cells();
+}
+
 TmStatus multiply(TmAlgebra *algebra, const TmPanel *from, TmPanel *to)
 {
     Algebra &gpu = self(algebra);
-    TM_TRY(gpu.matrix.multiply(gpu.dense, *from, to->values));
-    return pace(gpu, gpu.matrix.cells() * from->width);
+    TM_TRY(multiply_by_v(gpu, *from, to->values));
+    return pace(gpu, cells_of_v(gpu) * from->width);
 }
 
 TmStatus transform(TmAlgebra *algebra, const TmPanel *from, const float *matrix,
@@ -150,7 +166,7 @@ TmStatus update(TmAlgebra *algebra, TmRule rule, const TmPanel *fixed, TmPanel *
     TM_TRY(reserve(gpu.scope, gpu.movements, blocks));
     if (gpu.fixed_gram.size() == 0)
         TM_TRY(prepare_updates(gpu, rule.solver, *fixed, *factor));
-    TM_TRY(gpu.matrix.multiply(gpu.dense, *fixed, gpu.products.data()));
+    TM_TRY(multiply_by_v(gpu, *fixed, gpu.products.data()));
     Update step = {rule, *factor, gpu.fixed_gram.data(), gpu.products.data(),
                    movement != nullptr ? gpu.movements.data() : nullptr};
     if (is_narrow) {
@@ -161,7 +177,7 @@ TmStatus update(TmAlgebra *algebra, TmRule rule, const TmPanel *fixed, TmPanel *
         gpu.dense.gram<float>(*factor, gpu.fixed_gram.data());
     }
     if (movement == nullptr)
-        return pace(gpu, (gpu.matrix.cells() + tm_panel_size(factor) / 4) * factor->width);
+        return pace(gpu, (cells_of_v(gpu) + tm_panel_size(factor) / 4) * factor->width);
 
     gpu.queued_work = 0;
     TM_TRY(TM_RESIZE(gpu.scope, gpu.host_movements, blocks));

@@ -193,6 +193,8 @@ static TmStatus factorize_request(Walk *walk, TmCall *call)
     REQUIRE(walk, a_start_has_both_factors);
     if (request->start_w != NULL)
         TM_TRY(factors(walk, request, &request->start_w, &request->start_h));
+    for (int hop = 0; hop < TM_HOPS && tm_is_smoothed(request); hop++)
+        TM_TRY(csr(walk, &request->hops[hop]));
     if (request->dense == NULL)
         return csr(walk, v);
     *v = (TmCsr){.rows = v->rows, .columns = v->columns};

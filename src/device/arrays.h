@@ -8,7 +8,7 @@
 #include "core/base/arena.h"
 #include "device/operation.h"
 
-#define TM_MAX_ARRAYS 6
+#define TM_MAX_ARRAYS 11
 
 typedef enum TmPart {
     TM_REQUEST,

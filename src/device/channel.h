@@ -13,7 +13,7 @@
 #include "device/buffer.h"
 
 /* Raise it when a message or an operation's meaning changes. */
-#define TM_PROTOCOL_VERSION 1
+#define TM_PROTOCOL_VERSION 2
 
 typedef struct TmMessage {
     uint32_t version;

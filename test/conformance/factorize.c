@@ -362,6 +362,81 @@ TEST(factorize_takes_zero_and_lopsided_starts)
         }
 }
 
+/* Rows that sum to about 1, with one hub that every row reaches. */
+static Dense random_hop(TmScope *scope, int32_t rows, uint64_t seed)
+{
+    Dense hop = scaled_matrix(scope, random_matrix(scope, rows, rows, 8.0 / rows, seed), 0.25);
+    for (int32_t row = 0; row < rows; row++)
+        dense_row(hop, row)[3] = 0.05F;
+    return hop;
+}
+
+static Dense hopped_matrix(TmScope *scope, Dense hop, Dense v)
+{
+    Dense product = zero_matrix(scope, v.rows, v.columns);
+    for (int32_t row = 0; row < v.rows; row++)
+        for (int32_t other = 0; other < v.rows; other++)
+            for (int32_t i = 0; dense_row(hop, row)[other] != 0 && i < v.columns; i++)
+                dense_row(product, row)[i] += dense_row(hop, row)[other] * dense_row(v, other)[i];
+    return product;
+}
+
+static Result factorize_with_hops(TmScope *scope, Dense x, const Dense *hops, Options options)
+{
+    TmFactorizeRequest request = request_for(scope, x, options);
+    TmFactors factors;
+    for (int hop = 0; hop < TM_HOPS; hop++)
+        request.hops[hop] = sparse_form(scope, hops[hop]);
+    CHECK_OK(device->factorize(scope, &request, &factors));
+    CHECK(isnan(factors.error));
+    return (Result){{x.rows, options.topics, factors.w}, {x.columns, options.topics, factors.h}};
+}
+
+TEST(factorize_with_hops_follows_the_textbook_on_their_product)
+{
+    static const int32_t topic_counts[] = {1, 9, 33, 70};
+    Dense x = zipfian_matrix(scope, 1100, 300, 21);
+    Dense hops[] = {random_hop(scope, x.rows, 22), random_hop(scope, x.rows, 23)};
+    Dense v = hopped_matrix(scope, hops[1], hopped_matrix(scope, hops[0], x));
+    for (size_t i = 0; i < 2 * TM_LENGTH(topic_counts); i++) {
+        Options options = with_start(scope, form((int)i % 2, topic_counts[i / 2], 3), v);
+        Result result = factorize_with_hops(scope, x, hops, options);
+        Dense w = scaled_matrix(scope, options.w, 1), h = scaled_matrix(scope, options.h, 1);
+        for (int32_t iteration = 0; iteration < options.iterations; iteration++) {
+            update_factor(scope, options.solver, 1, v, false, h, w);
+            update_factor(scope, options.solver, 1, v, true, w, h);
+        }
+        check_close(product_matrix(scope, result.w, result.h), product_matrix(scope, w, h), 1e-3);
+    }
+}
+
+TEST(factorize_with_hops_finds_planted_topics_also_in_pieces)
+{
+    Dense x = product_matrix(scope, random_matrix(scope, 1500, 6, 0.3, 24),
+                             random_matrix(scope, 400, 6, 0.3, 25));
+    Dense hops[] = {random_hop(scope, x.rows, 26), random_hop(scope, x.rows, 27)};
+    Dense v = hopped_matrix(scope, hops[1], hopped_matrix(scope, hops[0], x));
+    for (int is_limited = 0; is_limited < 2; is_limited++) {
+        limit_device_memory(is_limited ? (size_t)5 << 20 : 0);
+        Result result = factorize_with_hops(scope, x, hops, form(0, 6, 300));
+        limit_device_memory(0);
+        check_close(product_matrix(scope, result.w, result.h), v, 1e-2);
+    }
+}
+
+TEST(factorize_refuses_hops_that_do_not_fit)
+{
+    Dense x = random_matrix(scope, 10, 6, 1, 28), hop = random_hop(scope, 10, 29);
+    TmFactorizeRequest request = request_for(scope, x, form(0, 2, 3));
+    TmFactors factors;
+    request.hops[0] = sparse_form(scope, hop);
+    request.hops[1] = sparse_form(scope, random_hop(scope, 11, 30));
+    CHECK_EQUAL(device->factorize(scope, &request, &factors), TM_BAD_INPUT);
+    request.hops[1] = sparse_form(scope, hop);
+    request.hops[1].values[0] = NAN;
+    CHECK_EQUAL(device->factorize(scope, &request, &factors), TM_BAD_INPUT);
+}
+
 static void check_refused(TmScope *scope, Dense v, Options options, const char *cause)
 {
     TmFactorizeRequest request = request_for(scope, v, options);

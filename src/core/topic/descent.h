@@ -20,6 +20,18 @@ TM_BEGIN_C
 TmStatus tm_begin_projection(TmScope *scope, const TmProjectRequest *request,
                              TmProjection *projection);
 
+/* The descent on the CPU. A Gram matrix and slopes may have negative values here. */
+typedef struct TmDescent {
+    int32_t topics;
+    const float *gram;
+    double squared_lengths[TM_MAX_TOPICS];
+    double inverses[TM_MAX_TOPICS];
+} TmDescent;
+
+void tm_descent_prepare(TmDescent *descent, const float *gram, int32_t topics);
+/* Solves a row from its products with the topics, which it overwrites. Returns the gains' sum. */
+double tm_descend(const TmDescent *descent, double *slopes, double negligible_gain, float *weights);
+
 /* Only topics that are nearly the same can need so many. */
 TM_SHARED int32_t tm_descent_max_steps(int32_t topics)
 {

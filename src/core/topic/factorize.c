@@ -9,6 +9,7 @@
 #include "core/base/team.h"
 #include "core/topic/gram.h"
 #include "core/topic/kernels.h"
+#include "core/topic/multiply.h"
 
 #define BLOCK_ROWS 256
 #define MIN_DENSE_BLOCK_ROWS 64
@@ -17,8 +18,9 @@
 #define THREAD_WORK (1 << 19)
 #define CACHE_LINE 64
 
-/* V or its transpose. */
+/* V or its transpose. With hops that is a product of three, of which `sparse` is applied last. */
 typedef struct Side {
+    TmCsr earlier[TM_HOPS];
     TmCsr sparse;
     TmView dense;           /* in use if it has values */
     TM_LIST(int32_t) edges; /* of the blocks */
@@ -29,6 +31,7 @@ typedef struct Cpu {
     TmScope *scope;
     TmTeam *team;
     Side sides[2];
+    float *hop_products[TM_HOPS]; /* NULL without hops */
 
     /* For updates and the error. */
     float *buffers; /* two blocks for each member */
@@ -46,6 +49,7 @@ struct Step {
     Cpu *cpu;
     const TmPanel *from;
     const TmPanel *to;
+    const float *right; /* what the side's last matrix multiplies */
     const float *matrix;
     const float *floors;
     TmRule rule;
@@ -116,6 +120,22 @@ static TmStatus prepare_work(Cpu *cpu, size_t width, size_t work)
                   TM_MAX(block_count(cpu, TM_DOCUMENTS), block_count(cpu, TM_TERMS)));
 }
 
+static TmStatus load_hops(Cpu *cpu, const TmFactorizeRequest *request)
+{
+    Side *documents = &cpu->sides[TM_DOCUMENTS], *terms = &cpu->sides[TM_TERMS];
+    size_t widest = (size_t)tm_panel_width(request->topics + TM_EXTRA_DIRECTIONS);
+    for (int hop = 0; hop < TM_HOPS; hop++) {
+        void *allocation;
+        documents->earlier[hop] = documents->sparse;
+        documents->sparse = request->hops[hop];
+        TM_TRY(
+            tm_csr_transpose(cpu->scope, &request->hops[hop], &terms->earlier[TM_HOPS - 1 - hop]));
+        TM_TRY(new_aligned(cpu->scope, request->sparse.rows * widest, &allocation,
+                           &cpu->hop_products[hop]));
+    }
+    return TM_OK;
+}
+
 static TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, double scale)
 {
     Cpu *cpu = (Cpu *)algebra;
@@ -131,6 +151,10 @@ static TmStatus load(TmAlgebra *algebra, const TmFactorizeRequest *request, doub
         documents->sparse = request->sparse;
         TM_TRY(scale_values(cpu->scope, cells, scale, &documents->sparse.values));
         TM_TRY(tm_csr_transpose(cpu->scope, &documents->sparse, &terms->sparse));
+    }
+    if (tm_is_smoothed(request)) {
+        TM_TRY(load_hops(cpu, request));
+        cells += TM_HOPS * (size_t)tm_csr_cells(&request->hops[0]);
     }
     size_t width = (size_t)tm_panel_width(request->topics);
     return prepare_work(cpu, width, (cells + ((size_t)rows + columns) * width) * width);
@@ -180,18 +204,31 @@ static TmStatus run_step(Step step)
     return tm_team_run(step.cpu->team, block_count(step.cpu, step.to->side), run_block, &step);
 }
 
+/* Applies all of the side's matrices but the last, and then runs the step. */
+static TmStatus run_product_step(Step step)
+{
+    const Cpu *cpu = (Cpu *)step.to->algebra;
+    step.right = step.from->values;
+    for (int hop = 0; hop < TM_HOPS && cpu->hop_products[hop] != NULL; hop++) {
+        TM_TRY(tm_multiply_sparse(cpu->team, &cpu->sides[step.to->side].earlier[hop], step.right,
+                                  step.from->width, cpu->hop_products[hop]));
+        step.right = cpu->hop_products[hop];
+    }
+    return run_step(step);
+}
+
 static void multiply_into(const Step *step, int64_t block, TmBlock product)
 {
     const Side *side = &step->cpu->sides[step->to->side];
     int32_t first = side->edges.items[block];
     if (side->dense.values == NULL) {
-        tm_sparse_product(&side->sparse, first, step->from->values, product);
+        tm_sparse_product(&side->sparse, first, step->right, product);
         return;
     }
     TmView rows = side->dense;
     rows.values += first * rows.row_step;
     rows.rows = product.rows;
-    tm_dense_product(rows, step->from->values, 0, product);
+    tm_dense_product(rows, step->right, 0, product);
 }
 
 static void multiply_block(const Step *step, int64_t block, int member)
@@ -201,7 +238,7 @@ static void multiply_block(const Step *step, int64_t block, int member)
 
 static TmStatus multiply(TmAlgebra *algebra, const TmPanel *from, TmPanel *to)
 {
-    return run_step((Step){multiply_block, .from = from, .to = to});
+    return run_product_step((Step){multiply_block, .from = from, .to = to});
 }
 
 static void transform_block(const Step *step, int64_t block, int member)
@@ -253,8 +290,8 @@ static TmStatus update(TmAlgebra *algebra, TmRule rule, const TmPanel *fixed, Tm
     TM_TRY(gram(algebra, fixed, false, cpu->precise_gram));
     for (int32_t i = 0; i < fixed->width * fixed->width; i++)
         cpu->gram[i] = (float)cpu->precise_gram[i];
-    TM_TRY(run_step((Step){update_block, .from = fixed, .to = factor, .rule = rule,
-                           .movements = movement != NULL ? cpu->movements : NULL}));
+    TM_TRY(run_product_step((Step){update_block, .from = fixed, .to = factor, .rule = rule,
+                                   .movements = movement != NULL ? cpu->movements : NULL}));
     if (movement != NULL)
         *movement = tm_total_movement(cpu->movements, (size_t)block_count(cpu, factor->side));
     return TM_OK;

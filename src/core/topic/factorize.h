@@ -7,6 +7,7 @@
 TM_BEGIN_C
 
 #define TM_MAX_TOPICS 1000
+#define TM_HOPS 2
 
 typedef enum TmSolver {
     TM_SOLVER_HALS,
@@ -23,13 +24,20 @@ typedef struct TmFactorizeRequest {
     double tolerance; /* 0 runs every iteration */
     float *start_w;   /* both, or neither for NNDSVD */
     float *start_h;
+    /* Square, or all without rows. V is then hops[1]·hops[0]·sparse, and is never formed. */
+    TmCsr hops[TM_HOPS];
 } TmFactorizeRequest;
+
+static inline bool tm_is_smoothed(const TmFactorizeRequest *request)
+{
+    return request->hops[0].rows != 0;
+}
 
 typedef struct TmFactors {
     float *w;
     float *h;
     int32_t iterations;
-    double error; /* ‖V − WH‖ */
+    double error; /* ‖V − WH‖; NaN with hops, since it would take V itself */
 } TmFactors;
 
 /* The result is the same bit for bit on one device, whatever the number of threads. */

@@ -1,7 +1,5 @@
 #include "core/topic/project.h"
 
-#include <string.h>
-
 #include "core/topic/descent.h"
 #include "core/topic/gram.h"
 #include "core/topic/survey.h"
@@ -13,8 +11,7 @@ typedef struct Work {
     TmScope *scope;
     const TmProjectRequest *request;
     TmProjection *projection;
-    double squared_lengths[TM_MAX_TOPICS];
-    double inverses[TM_MAX_TOPICS];
+    TmDescent descent;
 } Work;
 
 TmStatus tm_topic_gram(TmScope *scope, const float *h, int32_t columns, int32_t topics,
@@ -57,48 +54,16 @@ TmStatus tm_begin_projection(TmScope *scope, const TmProjectRequest *request,
     return TM_NEW(scope, projection->explained, documents->rows);
 }
 
-/* Returns the topic whose step gains most, and its gain, or -1 if none gains more than `*gain`. */
-static inline int32_t best_topic(const Work *work, const double *weights, const double *slopes,
-                                 double *gain)
-{
-    int32_t topics = work->request->topics, best = -1;
-    double gains[TM_MAX_TOPICS], most = *gain;
-    for (int32_t i = 0; i < topics; i++)
-        gains[i] = tm_descent_gain(tm_descent_step(weights[i], slopes[i], work->inverses[i]),
-                                   slopes[i], work->squared_lengths[i]);
-    for (int32_t i = 0; i < topics; i++) {
-        best = gains[i] > most ? i : best;
-        most = TM_MAX(gains[i], most);
-    }
-    *gain = most;
-    return best;
-}
-
-TM_VECTORIZED static void project_row(const Work *work, int32_t row)
+static void project_row(const Work *work, int32_t row)
 {
     const TmProjectRequest *request = work->request;
-    int32_t topics = request->topics;
     TmRow cells = tm_csr_row(&request->documents, row);
-    double weights[TM_MAX_TOPICS], slopes[TM_MAX_TOPICS], squared_length = 0, gains = 0;
-    memset(weights, 0, (size_t)topics * sizeof *weights);
-    tm_precise_product(cells, request->h, topics, slopes);
+    double slopes[TM_MAX_TOPICS], squared_length = 0;
+    tm_precise_product(cells, request->h, request->topics, slopes);
     for (int32_t cell = 0; cell < cells.length; cell++)
         squared_length += (double)cells.values[cell] * cells.values[cell];
-
-    for (int32_t steps = tm_descent_max_steps(topics); steps > 0; steps--) {
-        double gain = TM_NEGLIGIBLE_GAIN * squared_length;
-        int32_t best = best_topic(work, weights, slopes, &gain);
-        if (best < 0)
-            break;
-        double step = tm_descent_step(weights[best], slopes[best], work->inverses[best]);
-        const float *overlaps = request->gram + (size_t)best * topics;
-        for (int32_t i = 0; i < topics; i++)
-            slopes[i] -= step * overlaps[i];
-        weights[best] += step;
-        gains += gain;
-    }
-    for (int32_t i = 0; i < topics; i++)
-        work->projection->w[(size_t)row * topics + i] = tm_descent_weight(weights[i]);
+    double gains = tm_descend(&work->descent, slopes, TM_NEGLIGIBLE_GAIN * squared_length,
+                              work->projection->w + (size_t)row * request->topics);
     work->projection->explained[row] = tm_descent_explained(gains, squared_length);
 }
 
@@ -115,12 +80,8 @@ static TmStatus project_rows(void *argument, int64_t first, int64_t end)
 TmStatus tm_project(TmScope *scope, const TmProjectRequest *request, TmProjection *projection)
 {
     TM_TRY(tm_begin_projection(scope, request, projection));
-    int32_t rows = request->documents.rows, topics = request->topics;
+    int32_t rows = request->documents.rows;
     Work work = {scope, request, projection};
-    for (int32_t i = 0; i < topics; i++) {
-        float squared_length = request->gram[(size_t)i * topics + i];
-        work.squared_lengths[i] = squared_length;
-        work.inverses[i] = tm_descent_inverse(squared_length);
-    }
+    tm_descent_prepare(&work.descent, request->gram, request->topics);
     return tm_run_in_ranges(scope, rows, rows, ROWS_PER_TASK, project_rows, &work);
 }

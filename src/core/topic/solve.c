@@ -26,6 +26,18 @@ static TmStatus check_options(TmScope *scope, const TmFactorizeRequest *request)
     return TM_OK;
 }
 
+static TmStatus check_hops(TmScope *scope, const TmFactorizeRequest *request)
+{
+    int32_t rows = request->sparse.rows;
+    for (const TmCsr *hop = request->hops; hop < request->hops + TM_HOPS; hop++) {
+        if (request->dense != NULL || hop->rows != rows || hop->columns != rows)
+            return tm_fail(scope, TM_BAD_INPUT, "A hop must be square, and fit a sparse matrix.");
+        TmSurvey survey;
+        TM_TRY(tm_survey_values(scope, "A hop", hop->values, (size_t)tm_csr_cells(hop), &survey));
+    }
+    return TM_OK;
+}
+
 static size_t w_size(const TmFactorizeRequest *request)
 {
     return (size_t)request->sparse.rows * request->topics;
@@ -137,6 +149,8 @@ TmStatus tm_factorize_with(TmScope *scope, TmAlgebra *algebra, const TmFactorize
     TM_TRY(check_options(scope, request));
     if (has_start(request))
         TM_TRY(check_start(scope, request));
+    if (tm_is_smoothed(request))
+        TM_TRY(check_hops(scope, request));
     TM_TRY(survey_matrix(scope, request, &survey));
     bool keeps_start = has_start(request) && request->max_iterations == 0;
     if (w_size(request) == 0 || h_size(request) == 0 || (survey.largest == 0 && !keeps_start))
@@ -154,7 +168,10 @@ TmStatus tm_factorize_with(TmScope *scope, TmAlgebra *algebra, const TmFactorize
     TM_TRY(iterate(request, &w, &h, &factors->iterations));
 
     int exponent = scaling.v + (keeps_start ? scaling.start_excess : 0);
-    TM_TRY(measure_error(scope, &w, &h, exponent, scaling.v, survey.squares, &factors->error));
+    if (tm_is_smoothed(request))
+        factors->error = NAN;
+    else
+        TM_TRY(measure_error(scope, &w, &h, exponent, scaling.v, survey.squares, &factors->error));
     return keeps_start ? return_unsolved(scope, request, factors)
                        : tm_scaling_read_factors(scope, &scaling, request->topics, &w, &h, factors);
 }

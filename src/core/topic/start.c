@@ -12,6 +12,8 @@
 #include "core/topic/square.h"
 
 #define SUBSPACE_ROUNDS 8
+/* Hops shrink all but the leading singular values, so those stand out sooner. */
+#define SMOOTHED_ROUNDS 4
 /* An eigenvalue below this share of the largest is rounding noise. */
 #define NOISE_SHARE 1e-10
 /* Multiplicative updates never move a zero, so weights start from this share of a typical one. */
@@ -51,12 +53,12 @@ static TmStatus orthonormalize(Start *start, const TmPanel *from, TmPanel *to)
     return algebra->transform(algebra, from, start->matrix, NULL, to);
 }
 
-static TmStatus find_subspace(Start *start, TmPanel *basis, TmPanel *image)
+static TmStatus find_subspace(Start *start, int rounds, TmPanel *basis, TmPanel *image)
 {
     TmAlgebra *algebra = start->algebra;
     TM_PANEL(rough, algebra, basis->side, basis->width);
     TM_TRY(randomize(start, &rough));
-    for (int round = 0; round < SUBSPACE_ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
         TM_TRY(algebra->multiply(algebra, &rough, image));
         TM_TRY(algebra->multiply(algebra, image, basis));
         TM_TRY(orthonormalize(start, basis, &rough));
@@ -149,7 +151,8 @@ TmStatus tm_start_factors(TmScope *scope, const TmFactorizeRequest *request, TmP
 
     TM_PANEL(basis, algebra, shorter->side, directions);
     TM_PANEL(image, algebra, longer->side, directions);
-    TM_TRY(find_subspace(&start, &basis, &image));
+    TM_TRY(find_subspace(&start, tm_is_smoothed(request) ? SMOOTHED_ROUNDS : SUBSPACE_ROUNDS,
+                         &basis, &image));
     TM_TRY(algebra->gram(algebra, &image, true, start.gram));
     TM_TRY(tm_eigenvectors(scratch, start.gram, directions, start.eigenvalues, start.eigenvectors));
 

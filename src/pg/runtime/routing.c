@@ -68,6 +68,8 @@ static double factorize_work(const TmFactorizeRequest *request)
 {
     const TmCsr *v = &request->sparse;
     double cells = request->dense != NULL ? (double)v->rows * v->columns : (double)tm_csr_cells(v);
+    if (tm_is_smoothed(request))
+        cells += TM_HOPS * (double)tm_csr_cells(&request->hops[0]);
     double width = tm_panel_width(request->topics);
     return (2 * cells + ((double)v->rows + v->columns) * width) * width;
 }

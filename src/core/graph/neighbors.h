@@ -1,0 +1,18 @@
+/* The graph of each document's nearest neighbors, by its terms and by its embedding. */
+#ifndef TM_GRAPH_NEIGHBORS_H
+#define TM_GRAPH_NEIGHBORS_H
+
+#include "core/cluster/join.h"
+#include "core/embedding/embeddings.h"
+#include "core/embedding/nearest.h"
+
+typedef TmStatus (*TmFindNearest)(TmScope *, const TmNearestRequest *, TmNearest *);
+
+/*
+ * A symmetric graph without loops. In each of the two searches, a document shares a weight of 1
+ * among its neighbors by their cosines. Both searches are exact, so every device gives this graph.
+ */
+TmStatus tm_neighbor_graph(TmScope *scope, TmJoin join, TmFindNearest nearest, const TmCsr *terms,
+                           const TmEmbeddings *embeddings, TmCsr *graph);
+
+#endif

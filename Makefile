@@ -8,6 +8,7 @@ PORTABLE_OBJS := $(call objects_in,src/core) $(patsubst %.c,%.o,$(wildcard src/d
 MODULE_big = $(EXTENSION)
 OBJS := $(PORTABLE_OBJS) $(call objects_in,src/pg)
 DATA_built = $(INSTALL_SQL)
+DATA := $(wildcard sql/upgrade/*.sql)
 REGRESS_DATABASE = --encoding=UTF8 --no-locale --load-extension=$(EXTENSION)
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = $(REGRESS_DATABASE)
@@ -35,6 +36,7 @@ endif
 
 $(PORTABLE_OBJS): override CFLAGS += -O3 -fno-semantic-interposition
 src/core/topic/kernels.o: override CFLAGS += -ffp-contract=fast
+src/pg/model/store/layout.o: $(wildcard sql/model/*.sql)
 
 $(INSTALL_SQL): $(sort $(wildcard sql/extension/[0-9]*.sql))
 	@mkdir -p $(@D)

@@ -1,7 +1,6 @@
-#include <string.h>
-
 #include "core/model/floods.h"
-#include "core/model/labels.h"
+#include "core/model/themes.h"
+#include "core/model/training.h"
 #include "harness/check.h"
 
 enum {
@@ -37,31 +36,56 @@ TEST(topics_are_matched_one_to_one_by_falling_cosine)
     CHECK_EQUAL(matches[2], -1);
 }
 
-static TmString string(const char *text)
+TEST(a_theme_continues_the_one_whose_topics_it_mostly_has)
 {
-    return (TmString){text, strlen(text)};
+    /* Four unrelated topics stay. Themes {0, 1, 2} {3} become {3} {0, 1} {2}. */
+    static const float same[] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
+    TmThemedTopics earlier = {4, 2, (int32_t[]){0, 0, 0, 1}, same};
+    TmThemedTopics now = {4, 3, (int32_t[]){1, 1, 2, 0}, same};
+    int32_t matches[3];
+    tm_match_themes(&now, &earlier, same, matches);
+    CHECK_EQUAL(matches[0], 1);
+    CHECK_EQUAL(matches[1], 0);
+    CHECK_EQUAL(matches[2], -1);
 }
 
-TEST(labels_use_phrases_say_a_root_once_and_differ)
+static TmCandidates unrelated_documents(TmScope *scope, int32_t count)
 {
-    static const char *const words[] = {"oil", "israel", "israeli", "crude", "мир", "мира", "gas"};
-    static const char *const expected[] = {"crude oil, israel, мир", "crude oil, israel, мир, мира",
-                                           "crude oil, israel, мир, мира, gas",
-                                           "crude oil, israel, мир, мира, gas, #4"};
-    TmVocabulary vocabulary;
-    TmRanking rankings[TM_LENGTH(expected)] = {0};
-    CHECK_OK(tm_vocabulary_init(scope, TM_TF, 1, true, &vocabulary));
-    for (int32_t term = 0; term < (int32_t)TM_LENGTH(words); term++) {
-        TmString word = string(words[term]);
-        CHECK_OK(tm_vocabulary_add(&vocabulary, &word, &word, &(int32_t){1}, 1));
-        for (size_t topic = 0; topic < TM_LENGTH(rankings); topic++)
-            rankings[topic].terms[rankings[topic].count++] = term;
+    TmCandidates all = {count};
+    int32_t *terms;
+    CHECK_OK(TM_NEW(scope, terms, count));
+    CHECK_OK(TM_NEW(scope, all.rows, count));
+    CHECK_OK(TM_NEW(scope, all.keys, count));
+    CHECK_OK(TM_NEW(scope, all.copies, count));
+    for (int32_t i = 0; i < count; i++) {
+        terms[i] = i;
+        all.rows[i] = (TmRow){1, &terms[i], NULL};
+        all.keys[i] = (TmString){(char *)&terms[i], sizeof *terms};
+        all.copies[i] = 1;
     }
-    CHECK_OK(tm_vocabulary_add_phrase(&vocabulary, 3, 0, string("crude oil")));
+    return all;
+}
 
-    TmStringSet labels;
-    CHECK_OK(tm_string_set_init(scope, &labels));
-    CHECK_OK(tm_label_topics(&vocabulary, rankings, TM_LENGTH(rankings), &labels));
-    for (int32_t topic = 0; topic < (int32_t)TM_LENGTH(expected); topic++)
-        CHECK_EQUAL(tm_string_set_find(&labels, string(expected[topic])), topic);
+TEST(the_sample_is_bounded_even_and_changes_little_as_documents_come)
+{
+    int32_t count = 3 * TM_SAMPLE_SIZE, in_first_third = 0, kept = 0;
+    TmCandidates all = unrelated_documents(scope, count);
+    TmTrainingSet before, after;
+    bool *is_drawn;
+    CHECK_OK(tm_draw_training_set(scope, &all, false, &after));
+    CHECK_EQUAL(after.chosen.count, count);
+    CHECK_EQUAL(after.sample_size, TM_SAMPLE_SIZE);
+    all.count -= count / 10;
+    CHECK_OK(tm_draw_training_set(scope, &all, true, &before));
+    CHECK_EQUAL(before.chosen.count, TM_SAMPLE_SIZE);
+
+    CHECK_OK(TM_NEW_ZEROED(scope, is_drawn, count));
+    for (int32_t i = 0; i < TM_SAMPLE_SIZE; i++)
+        is_drawn[before.chosen.rows[i].indices[0]] = true;
+    for (int32_t i = 0; i < TM_SAMPLE_SIZE; i++) {
+        in_first_third += after.chosen.rows[i].indices[0] < count / 3;
+        kept += is_drawn[after.chosen.rows[i].indices[0]];
+    }
+    CHECK_NEAR(in_first_third, TM_SAMPLE_SIZE / 3.0, 500);
+    CHECK_NEAR(kept, TM_SAMPLE_SIZE * 0.9, 500);
 }

@@ -88,6 +88,8 @@ TmStatus tm_collection_put(TmCollection *collection, TmString key, int64_t time,
                            int32_t *vertex);
 /* Does nothing if the key is not there. */
 TmStatus tm_collection_remove(TmCollection *collection, TmString key);
+/* Has the next settle report the vertex's clusters as changed, as for a document's new wording. */
+TmStatus tm_collection_mark_changed(TmCollection *collection, int32_t vertex);
 /* `changes` is allocated in `scope`, and valid until the collection is changed again. */
 TmStatus tm_collection_settle(TmCollection *collection, TmScope *scope, const TmJoiner *joiner,
                               TmChanges *changes);

@@ -28,9 +28,8 @@ typedef struct Slot {
 } Slot;
 
 typedef struct Thinning {
-    TmRow *rows;
+    const TmRow *rows;
     Sketch *sketches;
-    int32_t count;
     Slot *slots;
     size_t slot_count;
 } Thinning;
@@ -119,28 +118,37 @@ static int32_t original_of(const Thinning *thinning, int32_t row)
     return row;
 }
 
+TmStatus tm_find_flood_survivors(TmScope *scope, const TmRow *rows, int32_t count, bool **stays)
+{
+    TM_SCRATCH(scratch, scope);
+    Thinning thinning = {rows, NULL, NULL, (size_t)count * SIGNATURES * 3 / 2 + 1};
+    int32_t *copies;
+    TM_TRY(TM_NEW(scratch, thinning.sketches, count));
+    TM_TRY(tm_run_in_ranges(scratch, count, count, ROWS_PER_TASK, sketch_some_rows, &thinning));
+    TM_TRY(TM_NEW_ZEROED(scratch, thinning.slots, thinning.slot_count));
+    TM_TRY(TM_NEW_ZEROED(scratch, copies, count));
+    TM_TRY(TM_NEW(scope, *stays, count));
+    for (int32_t row = 0; row < count; row++) {
+        TM_TRY(tm_check_stop(scope));
+        for (int i = 0; i < SIGNATURES && row + PREFETCH_ROWS < count; i++)
+            __builtin_prefetch(
+                first_slot(&thinning, signature_of(&thinning.sketches[row + PREFETCH_ROWS], i)));
+        (*stays)[row] =
+            rows[row].length > 0 && copies[original_of(&thinning, row)]++ < TM_FLOOD_SIZE;
+    }
+    return TM_OK;
+}
+
 TmStatus tm_thin_floods(TmScope *scope, TmRow *rows, int32_t *count)
 {
     TM_SCRATCH(scratch, scope);
-    Thinning thinning = {rows, NULL, *count, NULL, (size_t)*count * SIGNATURES * 3 / 2 + 1};
-    int32_t *copies;
     bool *stays;
-    TM_TRY(TM_NEW(scratch, thinning.sketches, *count));
-    TM_TRY(tm_run_in_ranges(scratch, *count, *count, ROWS_PER_TASK, sketch_some_rows, &thinning));
-    TM_TRY(TM_NEW_ZEROED(scratch, thinning.slots, thinning.slot_count));
-    TM_TRY(TM_NEW_ZEROED(scratch, copies, *count));
-    TM_TRY(TM_NEW(scratch, stays, *count));
-    for (int32_t row = 0; row < *count; row++) {
-        TM_TRY(tm_check_stop(scope));
-        for (int i = 0; i < SIGNATURES && row + PREFETCH_ROWS < *count; i++)
-            __builtin_prefetch(
-                first_slot(&thinning, signature_of(&thinning.sketches[row + PREFETCH_ROWS], i)));
-        stays[row] = rows[row].length > 0 && copies[original_of(&thinning, row)]++ < TM_FLOOD_SIZE;
-    }
-    *count = 0;
-    for (int32_t row = 0; row < thinning.count; row++)
+    int32_t kept = 0;
+    TM_TRY(tm_find_flood_survivors(scratch, rows, *count, &stays));
+    for (int32_t row = 0; row < *count; row++)
         if (stays[row])
-            rows[(*count)++] = rows[row];
+            rows[kept++] = rows[row];
+    *count = kept;
     return TM_OK;
 }
 

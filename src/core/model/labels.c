@@ -1,29 +1,27 @@
 #include "core/model/labels.h"
 
 #include <stdio.h>
-
-#include "core/base/team.h"
+#include <string.h>
 
 #define LABEL_PARTS 3
-#define CLUSTERS_PER_TASK 1024
-#define SHORTEST_ROOT 4
-#define SHORTEST_INFLECTED_ROOT 5
-#define LONGEST_ENDING 3
+#define SEPARATOR ", "
+#define CLUSTERS_PER_TASK 256
 
 typedef struct Label {
     TmScope *scope;
     TM_LIST(char) text;
 } Label;
 
-static TmStatus add_part(Label *label, TmString part)
+static TmStatus append(Label *label, TmString text)
 {
-    if (label->text.count > 0) {
-        TM_TRY(TM_APPEND(label->scope, label->text, ','));
-        TM_TRY(TM_APPEND(label->scope, label->text, ' '));
-    }
-    for (size_t i = 0; i < part.length; i++)
-        TM_TRY(TM_APPEND(label->scope, label->text, part.bytes[i]));
+    for (size_t i = 0; i < text.length; i++)
+        TM_TRY(TM_APPEND(label->scope, label->text, text.bytes[i]));
     return TM_OK;
+}
+
+static TmStatus separate(Label *label)
+{
+    return append(label, (TmString){SEPARATOR, label->text.count > 0 ? strlen(SEPARATOR) : 0});
 }
 
 static TmString label_text(const Label *label)
@@ -31,128 +29,148 @@ static TmString label_text(const Label *label)
     return (TmString){label->text.items, label->text.count};
 }
 
-static size_t characters_in(const TmVocabulary *vocabulary, const char *bytes, size_t length)
+/* A negation is spelled as the sample had it with this term, or else with the plainest word. */
+static TmStatus say(const TmVocabulary *vocabulary, TmLabelPart part, Label *label)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++)
-        count += !vocabulary->is_utf8 || (bytes[i] & 0xC0) != 0x80;
-    return count;
-}
-
-/* As "israel" and "israeli", which a stemmer keeps apart and a label needs only once. */
-static bool share_a_root(const TmVocabulary *vocabulary, TmString a, TmString b)
-{
-    size_t shorter = TM_MIN(a.length, b.length), common = 0;
-    while (common < shorter && a.bytes[common] == b.bytes[common])
-        common++;
-    if (common == shorter)
-        return characters_in(vocabulary, a.bytes, common) >= SHORTEST_ROOT;
-    while (common > 0 && characters_in(vocabulary, a.bytes + common, 1) == 0)
-        common--;
-    return characters_in(vocabulary, a.bytes, common) >= SHORTEST_INFLECTED_ROOT &&
-           characters_in(vocabulary, a.bytes + common, a.length - common) <= LONGEST_ENDING &&
-           characters_in(vocabulary, b.bytes + common, b.length - common) <= LONGEST_ENDING;
-}
-
-static void mark_said(const TmVocabulary *vocabulary, const TmRanking *ranking, int32_t place,
-                      bool *said)
-{
-    TmString spelling = tm_term_spelling(vocabulary, ranking->terms[place]);
-    said[place] = true;
-    for (int32_t i = 0; i < ranking->count; i++)
-        said[i] |=
-            share_a_root(vocabulary, spelling, tm_term_spelling(vocabulary, ranking->terms[i]));
-}
-
-/* The term, in a phrase if it forms one with another of the top terms. */
-static TmString say(const TmVocabulary *vocabulary, const TmRanking *ranking, int32_t place,
-                    bool *said)
-{
-    int32_t term = ranking->terms[place];
-    mark_said(vocabulary, ranking, place, said);
-    for (int32_t other = place + 1; other < ranking->count; other++) {
-        if (said[other])
-            continue;
-        /* Stronger phrases have lower numbers, and -1 is the highest when unsigned. */
-        uint32_t after = tm_vocabulary_find_phrase(vocabulary, term, ranking->terms[other]);
-        uint32_t before = tm_vocabulary_find_phrase(vocabulary, ranking->terms[other], term);
-        int32_t phrase = (int32_t)TM_MIN(after, before);
-        if (phrase >= 0) {
-            mark_said(vocabulary, ranking, other, said);
-            return tm_string_at(&vocabulary->phrase_spellings.strings, phrase);
-        }
+    const TmPhrases *phrases = &vocabulary->phrases;
+    int32_t phrase =
+        part.mark < 0 ? tm_phrases_find(phrases, (TmTermPair){TM_NEGATION, part.term}) : part.mark;
+    if (phrase >= 0 && phrase != TM_NO_MARK)
+        return append(label, tm_phrase_spelling(phrases, phrase));
+    if (phrase < 0) {
+        int32_t plainest = tm_phrases_find(phrases, (TmTermPair){TM_NEGATION, TM_NEGATION});
+        TM_TRY(append(label, tm_phrase_spelling(phrases, plainest)));
+        TM_TRY(append(label, (TmString){" ", 1}));
     }
-    return tm_term_spelling(vocabulary, term);
+    return append(label, tm_term_spelling(vocabulary, part.term));
 }
 
-/* Fills at most `wanted` parts, and leaves the others as they are. */
-static void choose_parts(const TmVocabulary *vocabulary, const TmRanking *ranking, int32_t wanted,
-                         TmString *parts)
-{
-    bool said[TM_MAX_RANKED_TERMS] = {0};
-    for (int32_t place = 0, count = 0; place < ranking->count && count < wanted; place++)
-        if (!said[place])
-            parts[count++] = say(vocabulary, ranking, place, said);
-}
-
-static TmStatus compose(const TmString *parts, int32_t count, Label *label)
+static TmStatus compose(const TmVocabulary *vocabulary, const TmLabelParts *parts, Label *label)
 {
     label->text.count = 0;
-    for (int32_t i = 0; i < count && parts[i].bytes != NULL; i++)
-        TM_TRY(add_part(label, parts[i]));
+    for (int32_t i = 0; i < parts->count; i++) {
+        TM_TRY(separate(label));
+        TM_TRY(say(vocabulary, parts->items[i], label));
+    }
     return TM_OK;
 }
 
-typedef struct ClusterLabeler {
+typedef struct Labeler {
+    TmScope *scope;
     const TmVocabulary *vocabulary;
     const TmRanking *rankings;
-    TmString *parts; /* LABEL_PARTS for each cluster */
-} ClusterLabeler;
+    TmLabelParts *parts;
+    const TmLabelGroups *groups; /* or else these: */
+    const TmCollection *collection;
+    const TmMarkTallies *tallies;
+    const TmCluster *clusters;
+} Labeler;
 
-static TmStatus choose_some_parts(void *work, int64_t first, int64_t end)
+static TmStatus choose_for_clusters(void *work, int64_t first, int64_t end)
 {
-    const ClusterLabeler *labeler = work;
-    for (int64_t i = first; i < end; i++)
-        choose_parts(labeler->vocabulary, &labeler->rankings[i], LABEL_PARTS,
-                     labeler->parts + i * LABEL_PARTS);
+    const Labeler *labeler = work;
+    TM_SCRATCH(scratch, labeler->scope);
+    TM_LIST(TmLabelMember) members = {0};
+    for (int64_t i = first; i < end; i++) {
+        const TmCluster *cluster = &labeler->clusters[i];
+        TM_TRY(TM_RESERVE(scratch, members, cluster->member_count));
+        for (int32_t member = 0; member < cluster->member_count; member++) {
+            int32_t number = cluster->members[member].vertex;
+            TmVertex vertex = {0};
+            tm_collection_vertex(labeler->collection, number, &vertex);
+            members.items[member] = (TmLabelMember){
+                vertex.row, tm_marks_of_vertex(labeler->tallies, number), vertex.document_count};
+        }
+        TM_TRY(tm_choose_label_parts(scratch, labeler->vocabulary, &labeler->rankings[i],
+                                     members.items, (size_t)cluster->member_count, LABEL_PARTS,
+                                     &labeler->parts[i]));
+    }
     return TM_OK;
 }
 
-TmStatus tm_label_clusters(const TmVocabulary *vocabulary, const TmRanking *rankings, size_t count,
-                           TmStringList *labels)
+TmStatus tm_label_clusters(const TmVocabulary *vocabulary, const TmCollection *collection,
+                           const TmMarkTallies *tallies, const TmCluster *clusters,
+                           const TmRanking *rankings, size_t count, TmStringList *labels)
 {
     TM_SCRATCH(scratch, labels->scope);
     Label label = {.scope = scratch};
-    ClusterLabeler labeler = {vocabulary, rankings, NULL};
-    TM_TRY(TM_NEW_ZEROED(scratch, labeler.parts, count * LABEL_PARTS));
+    Labeler labeler = {scratch, vocabulary, rankings, NULL, NULL, collection, tallies, clusters};
+    TM_TRY(TM_NEW(scratch, labeler.parts, count));
     TM_TRY(tm_run_in_ranges(scratch, (int64_t)count, (int64_t)count, CLUSTERS_PER_TASK,
-                            choose_some_parts, &labeler));
+                            choose_for_clusters, &labeler));
     for (size_t i = 0; i < count; i++) {
-        TM_TRY(compose(labeler.parts + i * LABEL_PARTS, LABEL_PARTS, &label));
+        TM_TRY(compose(vocabulary, &labeler.parts[i], &label));
         TM_TRY(tm_string_list_append(labels, label_text(&label)));
     }
     return TM_OK;
 }
 
-TmStatus tm_label_topics(const TmVocabulary *vocabulary, const TmRanking *rankings, int32_t count,
-                         TmStringSet *labels)
+static TmStatus choose_for_group(void *work, int64_t group, int64_t end)
+{
+    const Labeler *labeler = work;
+    const int64_t *starts = labeler->groups->starts;
+    return tm_choose_label_parts(labeler->scope, labeler->vocabulary, &labeler->rankings[group],
+                                 labeler->groups->members + starts[group],
+                                 (size_t)(starts[end] - starts[group]), TM_TOP_TERMS,
+                                 &labeler->parts[group]);
+}
+
+TmStatus tm_label_groups(const TmVocabulary *vocabulary, const TmRanking *rankings,
+                         const TmLabelGroups *groups, TmLabelParts *parts, TmStringSet *labels)
 {
     TM_SCRATCH(scratch, labels->list.scope);
     Label label = {.scope = scratch};
-    for (int32_t topic = 0; topic < count; topic++) {
-        TmString parts[TM_TOP_TERMS] = {0};
-        int32_t used = LABEL_PARTS, number;
-        choose_parts(vocabulary, &rankings[topic], TM_TOP_TERMS, parts);
-        do {
-            TM_TRY(compose(parts, used++, &label));
-        } while (tm_string_set_find(labels, label_text(&label)) >= 0 && used <= TM_TOP_TERMS);
-
+    Labeler labeler = {scratch, vocabulary, rankings, parts, groups};
+    TM_TRY(tm_run_in_ranges(scratch, groups->count, groups->count, 1, choose_for_group, &labeler));
+    for (int32_t group = 0; group < groups->count; group++) {
+        int32_t available = parts[group].count, number;
+        parts[group].count = TM_MIN(available, LABEL_PARTS);
+        TM_TRY(compose(vocabulary, &parts[group], &label));
+        while (tm_string_set_find(labels, label_text(&label)) >= 0 &&
+               parts[group].count < available) {
+            parts[group].count++;
+            TM_TRY(compose(vocabulary, &parts[group], &label));
+        }
         if (tm_string_set_find(labels, label_text(&label)) >= 0) {
             char ordinal[16];
-            int length = snprintf(ordinal, sizeof ordinal, "#%d", topic + 1);
-            TM_TRY(add_part(&label, (TmString){ordinal, (size_t)length}));
+            int length = snprintf(ordinal, sizeof ordinal, "#%d", group + 1);
+            TM_TRY(separate(&label));
+            TM_TRY(append(&label, (TmString){ordinal, (size_t)length}));
         }
         TM_TRY(tm_string_set_add(labels, label_text(&label), &number));
     }
     return TM_OK;
+}
+
+static bool find_part(const TmVocabulary *vocabulary, const TmRanking *ranking, TmString text,
+                      TmLabelPart *part)
+{
+    const TmPhrases *phrases = &vocabulary->phrases;
+    for (int32_t i = 0; i < ranking->count; i++) {
+        *part = (TmLabelPart){ranking->terms[i], TM_NO_MARK};
+        if (tm_string_compare(tm_term_spelling(vocabulary, part->term), text) == 0)
+            return true;
+        for (int32_t j = 0; j < ranking->count; j++) {
+            part->mark = tm_phrases_find(phrases, (TmTermPair){part->term, ranking->terms[j]});
+            if (part->mark >= 0 &&
+                tm_string_compare(tm_phrase_spelling(phrases, part->mark), text) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+void tm_parse_label(const TmVocabulary *vocabulary, const TmRanking *ranking, TmString label,
+                    TmLabelParts *parts)
+{
+    size_t gap = strlen(SEPARATOR);
+    parts->count = 0;
+    for (size_t start = 0, end = 0; start < label.length && parts->count < TM_TOP_TERMS;
+         start = end += gap) {
+        while (end < label.length &&
+               (label.length - end < gap || memcmp(label.bytes + end, SEPARATOR, gap) != 0))
+            end++;
+        parts->count += find_part(vocabulary, ranking, (TmString){label.bytes + start, end - start},
+                                  &parts->items[parts->count]);
+    }
 }

@@ -1,5 +1,7 @@
 #include "core/model/ranking.h"
 
+#include <math.h>
+
 #include "core/base/team.h"
 #include "core/text/ascii.h"
 
@@ -61,20 +63,23 @@ static bool has_digit(TmString term)
     return false;
 }
 
-void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, TmRanking *ranking)
+void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, int32_t topic,
+                     float least_weight, float lift_power, TmRanking *ranking)
 {
-    TmRanking by_weight = *ranking;
-    ranking->count = 0;
-    for (int32_t i = 0; i < by_weight.count; i++) {
-        const float *weights =
-            topics->h + (size_t)topics->columns[by_weight.terms[i]] * topics->count;
+    *ranking = (TmRanking){0};
+    for (size_t column = 0; column < (size_t)topics->column_count; column++) {
+        const float *weights = topics->h + column * topics->count;
+        /* Lift is at most 1. */
+        if (weights[topic] < least_weight || (ranking->count == TM_MAX_RANKED_TERMS &&
+                                              weights[topic] < ranking->scores[ranking->count - 1]))
+            continue;
         float total = 0;
-        for (int32_t topic = 0; topic < topics->count; topic++)
-            total += weights[topic];
-        float score = by_weight.scores[i] * (by_weight.scores[i] / total);
-        if (has_digit(tm_term_spelling(vocabulary, by_weight.terms[i])))
+        for (int32_t other = 0; other < topics->count; other++)
+            total += weights[other];
+        float score = weights[topic] * powf(weights[topic] / total, lift_power);
+        if (has_digit(tm_term_spelling(vocabulary, topics->terms[column])))
             score *= DIGIT_DISCOUNT;
-        offer(vocabulary, ranking, TM_MAX_RANKED_TERMS, by_weight.terms[i], score);
+        offer(vocabulary, ranking, TM_MAX_RANKED_TERMS, topics->terms[column], score);
     }
 }
 

@@ -1,10 +1,14 @@
-/* A model's topics: fitting them to its documents, and placing documents among them. */
+/* A model's topics, and placing documents among them. */
 #ifndef TM_MODEL_TOPICS_H
 #define TM_MODEL_TOPICS_H
 
+#include "core/embedding/embeddings.h"
 #include "core/model/vocabulary.h"
 #include "core/topic/factorize.h"
 #include "core/topic/project.h"
+
+/* What a document's embedding counts for, beside its terms. */
+#define TM_EMBEDDING_SHARE 0.25
 
 /* Topics span only some of the model's terms. Those are the columns here, in the same order. */
 typedef struct TmTopics {
@@ -15,34 +19,48 @@ typedef struct TmTopics {
     float *gram;
     int32_t term_limit;
     int32_t *columns; /* by term below term_limit; -1 for a term in no topic */
+
+    int32_t dimensions; /* 0 if they were fitted without embeddings */
+    float *mean;        /* which is taken from every embedding */
+    float *centroids;   /* topics × dimensions; each has unit length, or is zeros */
+    float *mixed_gram;
 } TmTopics;
 
-typedef TmStatus (*TmFactorize)(TmScope *, const TmFactorizeRequest *, TmFactors *);
 typedef TmStatus (*TmProject)(TmScope *, const TmProjectRequest *, TmProjection *);
 
-/* The cube root of the number of documents, within 2 to 50. */
-int32_t tm_default_topic_count(int64_t documents);
+static inline float *tm_topic_centroid(const TmTopics *topics, int32_t topic)
+{
+    return topics->centroids + (size_t)topic * topics->dimensions;
+}
 
-/*
- * Chooses the columns, leaving out terms that tell no theme, and makes the matrix to factorize.
- * `copies` says how many documents have each row. `rows` is overwritten.
- */
-TmStatus tm_topics_prepare(TmScope *scope, const TmVocabulary *vocabulary, TmRow *rows,
-                           const int32_t *copies, int32_t count, TmTopics *topics, TmCsr *matrix);
-
-/* Fits the largest topic first, and fewer than asked for if the matrix has no room for them. */
-TmStatus tm_topics_fit(TmScope *scope, TmFactorize factorize, TmFactorizeRequest request,
-                       TmTopics *topics);
+/* A product of two documents or topics, from that of their terms and that of their embeddings. */
+static inline double tm_mix(double of_terms, double of_embeddings)
+{
+    return (1 - TM_EMBEDDING_SHARE) * of_terms + TM_EMBEDDING_SHARE * of_embeddings;
+}
 
 /* Leaves no topics. */
 void tm_topics_free(TmTopics *topics);
 
 /* Fills in `columns` from `terms`. */
 TmStatus tm_topics_index(TmScope *scope, TmTopics *topics);
+/* Fills in `mixed_gram` from `gram` and the centroids. */
+TmStatus tm_topics_mix_gram(TmScope *scope, TmTopics *topics);
 
-/* Rows are unit vectors. `explained` is of the whole row, so unknown terms lower it. */
+/*
+ * The rows over the topics' columns, at unit length again. `shares`, unless it is NULL, gets how
+ * much of each stays.
+ */
+TmStatus tm_restrict_rows(TmScope *scope, const TmTopics *topics, const TmRow *rows, int32_t count,
+                          TmCsr *matrix, float *shares);
+
+/*
+ * Rows are unit vectors. `explained` is of the whole row, so unknown terms lower it. The
+ * embeddings, which may be NULL, have been centered on the topics' mean.
+ */
 TmStatus tm_topics_place(TmScope *scope, TmProject project, const TmTopics *topics,
-                         const TmRow *rows, int32_t count, TmProjection *projection);
+                         const TmRow *rows, int32_t count, const TmEmbeddings *embeddings,
+                         TmProjection *projection);
 
 /* The topic with the greatest weight, or -1 if none has any. */
 int32_t tm_main_topic(const float *weights, int32_t count);

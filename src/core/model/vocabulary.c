@@ -11,8 +11,7 @@ TmStatus tm_vocabulary_init(TmScope *scope, TmWeightingScheme scheme, int64_t co
                                  .counted_docs = TM_MAX(counted_docs, 1)};
     TM_TRY(tm_string_set_init(scope, &vocabulary->terms));
     TM_TRY(tm_string_list_init(scope, &vocabulary->spellings));
-    TM_TRY(tm_string_set_init(scope, &vocabulary->phrases));
-    return tm_string_list_init(scope, &vocabulary->phrase_spellings);
+    return tm_phrases_init(scope, &vocabulary->phrases);
 }
 
 TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int32_t doc_count)
@@ -41,22 +40,6 @@ TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, const TmString *terms,
         TM_TRY(tm_vocabulary_describe(vocabulary, spellings[i], doc_counts[i]));
     }
     return TM_OK;
-}
-
-TmStatus tm_vocabulary_add_phrase(TmVocabulary *vocabulary, int32_t first, int32_t second,
-                                  TmString spelling)
-{
-    int32_t pair[] = {first, second}, number;
-    TM_TRY(tm_string_set_add(&vocabulary->phrases, (TmString){(char *)pair, sizeof pair}, &number));
-    if (number < vocabulary->phrase_spellings.strings.count)
-        return TM_OK;
-    return tm_string_list_append(&vocabulary->phrase_spellings, spelling);
-}
-
-int32_t tm_vocabulary_find_phrase(const TmVocabulary *vocabulary, int32_t first, int32_t second)
-{
-    int32_t pair[] = {first, second};
-    return tm_string_set_find(&vocabulary->phrases, (TmString){(char *)pair, sizeof pair});
 }
 
 TmStatus tm_vocabulary_weigh(TmScope *scope, const TmVocabulary *vocabulary, TmCsr *counts)

@@ -2,8 +2,8 @@
 #ifndef TM_MODEL_VOCABULARY_H
 #define TM_MODEL_VOCABULARY_H
 
-#include "core/base/strings.h"
 #include "core/matrix/csr.h"
+#include "core/text/phrases.h"
 
 typedef enum TmWeightingScheme {
     TM_LOG_TFIDF,
@@ -21,8 +21,7 @@ typedef struct TmVocabulary {
     TmStringList spellings;
     TM_LIST(int32_t) doc_counts;
     TM_LIST(double) rarities; /* inverse document frequencies */
-    TmStringSet phrases;      /* each is the bytes of two term numbers */
-    TmStringList phrase_spellings;
+    TmPhrases phrases;
 } TmVocabulary;
 
 TmStatus tm_vocabulary_init(TmScope *scope, TmWeightingScheme scheme, int64_t counted_docs,
@@ -43,11 +42,6 @@ TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int
 /* Adds and describes several terms. TM_BAD_INPUT if one is there already. */
 TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, const TmString *terms,
                            const TmString *spellings, const int32_t *doc_counts, int32_t count);
-
-TmStatus tm_vocabulary_add_phrase(TmVocabulary *vocabulary, int32_t first, int32_t second,
-                                  TmString spelling);
-/* The phrase's number in phrase_spellings, or -1. */
-int32_t tm_vocabulary_find_phrase(const TmVocabulary *vocabulary, int32_t first, int32_t second);
 
 /* Turns rows of counts into unit vectors, in place. */
 TmStatus tm_vocabulary_weigh(TmScope *scope, const TmVocabulary *vocabulary, TmCsr *counts);

@@ -11,11 +11,16 @@
 #define MAX_COLUMNS 8
 #define BYTES_PER_STEP ((size_t)16 << 20)
 
+void refuse_null_argument(const char *name)
+{
+    ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be NULL", name),
+            errhint("Give a value for %s, with coalesce() if it can be missing.", name));
+}
+
 Datum required_argument(FunctionCallInfo fcinfo, int number, const char *name)
 {
     if (PG_ARGISNULL(number))
-        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be NULL", name),
-                errhint("Give a value for %s, with coalesce() if it can be missing.", name));
+        refuse_null_argument(name);
     return PG_GETARG_DATUM(number);
 }
 

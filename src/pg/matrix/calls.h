@@ -4,6 +4,7 @@
 
 #include "fmgr.h"
 
+__attribute__((noreturn)) void refuse_null_argument(const char *name);
 /* An argument that must not be NULL, of a function that cannot be strict. */
 Datum required_argument(FunctionCallInfo fcinfo, int number, const char *name);
 int32 integer_argument(FunctionCallInfo fcinfo, int number, const char *name, int32 least,

@@ -1,77 +1,13 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "utils/float.h"
 
-#include "pg/model/access/sql.h"
+#include "core/embedding/nearest.h"
+#include "pg/model/options.h"
 
-static __attribute__((noreturn)) void refuse(const char *option, const char *value,
-                                             const char *hint)
+const char *column_or(const Model *model, const char *column, const char *in_format_1)
 {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("invalid value for %s: %s", option, value), errhint("%s", hint));
-}
-
-int choose_option(const char *option, const char *value, const char *const *choices)
-{
-    const char *hint = "Use";
-    for (int i = 0; choices[i] != NULL; i++) {
-        if (pg_strcasecmp(value, choices[i]) == 0)
-            return i;
-        const char *joint = i == 0 ? "" : choices[i + 1] == NULL ? " or" : ",";
-        hint = psprintf("%s%s '%s'", hint, joint, choices[i]);
-    }
-    refuse(option, psprintf("\"%s\"", value), psprintf("%s.", hint));
-}
-
-static double checked(const char *option, double value, bool is_valid, const char *hint)
-{
-    if (!is_valid)
-        refuse(option, float8out_internal(value), hint);
-    return value;
-}
-
-static void read_strip(Manifest *manifest, List *names)
-{
-    static const char *const choices[] = {"html", "boilerplate", "quotes", NULL};
-    bool *flags[] = {&manifest->rules.strip_html, &manifest->strips_boilerplate,
-                     &manifest->rules.strip_quotes};
-    ListCell *name;
-    foreach (name, names)
-        *flags[choose_option("strip", lfirst(name), choices)] = true;
-}
-
-static void read_options(Manifest *manifest, Rows *row)
-{
-    static const char *const weightings[] = {
-        [TM_LOG_TFIDF] = "log_tfidf", [TM_TFIDF] = "tfidf", [TM_TF] = "tf", NULL};
-    static const char *const solvers[] = {[TM_SOLVER_HALS] = "hals", [TM_SOLVER_MU] = "mu", NULL};
-
-    manifest->topics = AUTOMATIC_TOPICS;
-    if (!skip_null(row)) {
-        int32 topics = read_int32(row);
-        manifest->topics = (int32)checked(
-            "topics", topics, topics >= 0 && topics <= TM_MAX_TOPICS,
-            psprintf("Use 1 to %d, 0 for no topics, or NULL to have it chosen.", TM_MAX_TOPICS));
-    }
-    manifest->clusters = read_bool(row);
-    double threshold = read_float8(row);
-    manifest->threshold = checked("threshold", threshold, threshold > 0 && threshold <= 1,
-                                  "Use a number above 0 and at most 1.");
-    manifest->language = read_cstring(row);
-    manifest->rules.stop_words = read_cstrings(row);
-    read_strip(manifest, read_cstrings(row));
-    manifest->weighting = choose_option("weighting", read_cstring(row), weightings);
-    double ratio = read_float8(row);
-    manifest->rebuild_ratio = checked("rebuild_ratio", ratio, ratio > 0,
-                                      "Use a number above 0, or 'Infinity' for no rebuilds.");
-    manifest->solver = choose_option("solver", read_cstring(row), solvers);
-    int32 iterations = read_int32(row);
-    manifest->max_iterations =
-        (int32)checked("max_iterations", iterations, iterations >= 1, "Use 1 or more.");
-    double tolerance = read_float8(row);
-    manifest->tolerance = checked("tolerance", tolerance, tolerance >= 0 && isfinite(tolerance),
-                                  "Use a finite number that is not negative.");
+    return model->manifest.format == 1 ? in_format_1 : column;
 }
 
 /* Whatever the table holds, there is room to add to it. */
@@ -79,6 +15,12 @@ static int64 read_counter(Rows *row)
 {
     int64 counter = read_int64(row);
     return Min(Max(counter, 0), PG_INT64_MAX / 2);
+}
+
+static int32 read_next_id(Rows *row)
+{
+    int32 id = read_int32(row);
+    return Min(id, PG_INT32_MAX / 2);
 }
 
 static void read_upkeep(Manifest *manifest, Rows *row)
@@ -96,10 +38,13 @@ static void read_upkeep(Manifest *manifest, Rows *row)
     manifest->doc_count = read_counter(row);
     manifest->changed_docs = read_counter(row);
     manifest->cluster_count = read_counter(row);
-    int32 next_topic_id = read_int32(row);
-    manifest->next_topic_id = Min(next_topic_id, PG_INT32_MAX / 2);
+    manifest->next_topic_id = read_next_id(row);
     manifest->next_cluster_id = read_counter(row);
     manifest->has_error = read_bool(row);
+    manifest->topics_by_cube_root = read_bool(row);
+    int32 dimensions = read_int32(row);
+    manifest->dimensions = Min(Max(dimensions, 0), TM_MAX_DIMENSIONS);
+    manifest->next_theme_id = read_next_id(row);
 }
 
 /* 0 if the row is missing. */
@@ -116,10 +61,10 @@ bool add_missing_manifest(const Model *model)
            run_sql(model,
                    "INSERT INTO model._model (textmine_format, built_at) VALUES ($1, now()) "
                    "ON CONFLICT DO NOTHING",
-                   VALUES(int32_value(MODEL_FORMAT))) > 0;
+                   VALUES(int32_value(layout_format(model)))) > 0;
 }
 
-static void require_known_format(const Model *model)
+static int32 known_format(const Model *model)
 {
     int64 format = stored_format(model);
     if (format == 0)
@@ -132,26 +77,26 @@ static void require_known_format(const Model *model)
                 errmsg("model \"%s\" has format %lld, and this pg_textmine knows up to %d",
                        model->name, (long long)format, MODEL_FORMAT),
                 errhint("Install the release of pg_textmine that made it, or a later one."));
+    return format == 1 ? 1 : layout_format(model);
 }
 
 void read_manifest(Model *model)
 {
     require_whole(model);
-    require_known_format(model);
+    model->manifest = (Manifest){.format = known_format(model)};
     /* A snapshot from before the last upkeep must fail here, as a serialization failure. */
     if (!model->read_only && IsolationUsesXactSnapshot())
         run_sql(model, "SELECT FROM model._model FOR UPDATE", NO_VALUES);
 
     Rows *row = query_row(
         model,
-        "SELECT topics, clusters, threshold, language, stop_words, strip, weighting,"
-        "       rebuild_ratio, solver, max_iterations, tolerance,"
-        "       languages, boilerplate, built_docs, counted_docs, stamp, needs_rebuild,"
-        "       source_name, partitions, doc_count, changed_docs, cluster_count, next_topic_id,"
-        "       next_cluster_id, last_error IS NOT NULL "
-        "FROM model._model",
+        psprintf("SELECT %s, languages, boilerplate, built_docs, counted_docs, stamp,"
+                 "    needs_rebuild, source_name, partitions, doc_count, changed_docs,"
+                 "    cluster_count, next_topic_id, next_cluster_id, last_error IS NOT NULL, %s "
+                 "FROM model._model",
+                 option_columns(model),
+                 column_or(model, "topics_by_cube_root, dimensions, next_theme_id", "true, 0, 1")),
         NO_VALUES);
-    model->manifest = (Manifest){0};
     read_options(&model->manifest, row);
     read_upkeep(&model->manifest, row);
     close_rows(row);
@@ -174,13 +119,14 @@ void save_upkeep(const Model *model)
     run_sql(model,
             "UPDATE model._model SET stamp = $1, needs_rebuild = $2, source_name = $3,"
             "    partitions = $4, doc_count = $5, changed_docs = $6, cluster_count = $7,"
-            "    next_topic_id = $8, next_cluster_id = $9,"
+            "    next_topic_id = $8, next_cluster_id = $9, next_theme_id = $10, dimensions = $11,"
             "    updated_at = clock_timestamp(), last_error = NULL",
             VALUES(int64_value(manifest->stamp), bool_value(manifest->needs_rebuild),
                    cstring_value(manifest->source_name), int64_value(manifest->partitions),
                    int64_value(manifest->doc_count), int64_value(manifest->changed_docs),
                    int64_value(manifest->cluster_count), int32_value(manifest->next_topic_id),
-                   int64_value(manifest->next_cluster_id)));
+                   int64_value(manifest->next_cluster_id), int32_value(manifest->next_theme_id),
+                   int32_value(manifest->dimensions)));
 }
 
 void save_last_error(const Model *model, const char *error)

@@ -6,13 +6,15 @@
 #include "core/topic/factorize.h"
 #include "pg/text/reader.h"
 
-#define MODEL_FORMAT 1
+#define MODEL_FORMAT 2
 #define AUTOMATIC_TOPICS (-1)
 #define AUTOMATIC_LANGUAGE "auto"
 
 typedef struct Model Model;
 
 typedef struct Manifest {
+    int32 format;
+
     int32 topics;
     bool clusters;
     double threshold;
@@ -21,12 +23,15 @@ typedef struct Manifest {
     TmWeightingScheme weighting;
     double rebuild_ratio;
     TmSolver solver;
-    int32 max_iterations;
+    int32 max_iterations; /* 0 if it was not given */
     double tolerance;
+    bool smoothing;
+    bool topics_by_cube_root; /* in place of the data's own number, as in format 1 */
 
     ReadingRules rules; /* with the languages and boilerplate that the last build found */
     int64 built_docs;
     int64 counted_docs;
+    int32 dimensions; /* that every embedding must have; 0 until one has been seen */
 
     int64 stamp;
     bool needs_rebuild;
@@ -36,6 +41,7 @@ typedef struct Manifest {
     int64 changed_docs;
     int64 cluster_count;
     int32 next_topic_id;
+    int32 next_theme_id;
     int64 next_cluster_id;
     bool has_error;
 } Manifest;
@@ -49,7 +55,7 @@ void save_findings(const Model *model);
 void save_upkeep(const Model *model);
 void save_last_error(const Model *model, const char *error);
 
-/* The position of an option's value among its choices, which end with NULL. */
-int choose_option(const char *option, const char *value, const char *const *choices);
+/* A column that format 1 lacks, or what stands for it in a model that is not yet migrated. */
+const char *column_or(const Model *model, const char *column, const char *in_format_1);
 
 #endif

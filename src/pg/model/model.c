@@ -21,10 +21,11 @@ static const char *const keyed_tables[] = {
     "_model",      "_terms",        "_phrases",       "_documents", "_vertices",
     "_neighbors",  "_clusters",     "_members",       "_topics",    "_h",
     "_topic_days", "_topic_labels", "_cluster_labels"};
+static const char *const tables_since_format_2[] = {"_themes", "_theme_labels"};
 static const char *const other_relations[] = {
-    "_queue", "_source",     BACKGROUND_MARK,  "_named_topics", "documents",
-    "topics", "topic_terms", "doc_topics",     "topic_trends",  "w",
-    "h",      "clusters",    "cluster_members"};
+    "_queue", "_source",     BACKGROUND_MARK,   "_named_topics", "documents",
+    "topics", "topic_terms", "doc_topics",      "topic_trends",  "w",
+    "h",      "clusters",    "cluster_members", "themes"};
 
 static bool find_relation(Oid schema, const char *name, FormData_pg_class *relation)
 {
@@ -102,6 +103,7 @@ static List *add_relations(List *relations, const Model *model, const char *cons
 List *model_relations(const Model *model)
 {
     List *tables = add_relations(NIL, model, keyed_tables, lengthof(keyed_tables));
+    tables = add_relations(tables, model, tables_since_format_2, lengthof(tables_since_format_2));
     return add_relations(tables, model, other_relations, lengthof(other_relations));
 }
 
@@ -110,17 +112,29 @@ bool is_in_background(const Model *model)
     return OidIsValid(model_relation(model, BACKGROUND_MARK));
 }
 
-/* pg_restore makes a table's key only when its rows are in. */
-static const char *missing_table(const Model *model)
+int layout_format(const Model *model)
 {
-    for (size_t i = 0; i < lengthof(keyed_tables); i++) {
+    return get_attnum(model->manifest_table, "smoothing") != InvalidAttrNumber ? 2 : 1;
+}
+
+/* pg_restore makes a table's key only when its rows are in. */
+static const char *first_missing(const Model *model, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
         FormData_pg_class table;
-        if (!find_relation(model->schema, keyed_tables[i], &table) ||
-            table.relkind != RELKIND_RELATION || table.relowner != model->owner ||
-            !table.relhasindex)
-            return keyed_tables[i];
+        if (!find_relation(model->schema, names[i], &table) || table.relkind != RELKIND_RELATION ||
+            table.relowner != model->owner || !table.relhasindex)
+            return names[i];
     }
     return NULL;
+}
+
+static const char *missing_table(const Model *model)
+{
+    const char *missing = first_missing(model, keyed_tables, lengthof(keyed_tables));
+    if (missing != NULL || layout_format(model) == 1)
+        return missing;
+    return first_missing(model, tables_since_format_2, lengthof(tables_since_format_2));
 }
 
 bool is_whole(const Model *model)

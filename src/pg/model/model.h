@@ -40,6 +40,8 @@ Oid model_relation(const Model *model, const char *name);
 /* The OIDs of all that create_model made, and that is still there. */
 List *model_relations(const Model *model);
 bool is_in_background(const Model *model);
+/* The format that its tables have, by the catalogs. */
+int layout_format(const Model *model);
 /* False while a dump is being restored, or if a table was dropped. */
 bool is_whole(const Model *model);
 void require_whole(const Model *model);

@@ -233,21 +233,6 @@ Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language)
     return *meaning;
 }
 
-Meaning lexicon_known_term(Lexicon *lexicon, int32 spelling, int language)
-{
-    size_t place = place_of(lexicon, spelling, language);
-    const Meaning *meaning = &lexicon->cache.meanings.items[place];
-    if (meaning->term == NOT_READ_YET) {
-        const Terms *terms = terms_of(lexicon, spelling, language);
-        if (terms->count == 0 ||
-            (terms->count == 1 && tm_string_set_find(lexicon->terms, terms->items[0].text) >= 0)) {
-            add_to_group(lexicon, place, terms);
-            number_group(lexicon);
-        }
-    }
-    return meaning->term >= 0 ? *meaning : (Meaning){NO_TERM};
-}
-
 int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts)
 {
     *parts = meaning;

@@ -46,8 +46,6 @@ void lexicon_weigh(const Lexicon *lexicon, int32 spelling, int64 uses, int64 *to
 void lexicon_read(Lexicon *lexicon, const int32 *spellings, int32 count, int language,
                   int32 *terms);
 Meaning lexicon_meaning(Lexicon *lexicon, int32 spelling, int language);
-/* Likewise, but it adds no term: NO_TERM unless the spelling gives one, which is there. */
-Meaning lexicon_known_term(Lexicon *lexicon, int32 spelling, int language);
 /* Points to a meaning's terms in their order, and returns how many they are. */
 int32 lexicon_parts(const Lexicon *lexicon, const Meaning *meaning, const Meaning **parts);
 

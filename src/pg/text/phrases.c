@@ -1,6 +1,6 @@
 /*
  * A phrase is a pair of adjacent terms that several texts have, and whose normalized pointwise
- * mutual information is high.
+ * mutual information is high. A term after a negation is always one, which only gives its spelling.
  */
 #include "postgres.h"
 
@@ -8,11 +8,14 @@
 
 #include "miscadmin.h"
 
+#include "core/base/hash.h"
 #include "core/base/sort.h"
 #include "core/text/words.h"
 #include "pg/runtime/core.h"
+#include "pg/text/encoding.h"
 #include "pg/text/guesser.h"
 #include "pg/text/lexicon.h"
+#include "pg/text/negations.h"
 #include "pg/text/phrases.h"
 #include "pg/text/sample.h"
 
@@ -20,13 +23,14 @@
 #define MIN_TEXTS 3
 #define MIN_ASSOCIATION 0.4
 #define MAX_PHRASES 5000
+#define MAX_NEGATED_TERMS 2000
 
 typedef struct Finder {
     TmScope *scope;
     SampleWords sample;
-    int32 term_count;
     Lexicon *lexicon;
     Meaning *meanings; /* of each of the sample's words */
+    bool *negates;     /* likewise; such a word has no term here */
     int32 *term_uses;
     int64 total_uses;
     TM_LIST(uint64) pairs; /* of terms, sorted */
@@ -35,7 +39,8 @@ typedef struct Finder {
 } Finder;
 
 typedef struct RankedPhrase {
-    Phrase phrase; /* first, so that this is one */
+    TmTermPair terms;
+    char *spelling;
     double strength;
 } RankedPhrase;
 
@@ -57,44 +62,65 @@ static int language_of_words(const Finder *finder, const int32 *known_as, int32 
     return likeliest_language(totals, count);
 }
 
-static void read_words(Finder *finder, int language_count)
+static void read_words(Finder *finder, List *languages)
 {
     TmScope *scope = finder->scope;
     const SampleWords *sample = &finder->sample;
+    uint32 words = sample->text_starts[sample->text_count];
     const int32 *known_as = lexicon_spellings(finder->lexicon, scope, &sample->spellings);
-    require_ok(scope, TM_NEW(scope, finder->meanings, sample->text_starts[sample->text_count]));
-    require_ok(scope, TM_NEW(scope, finder->texts, sample->text_starts[sample->text_count]));
+    const bool *negates = find_negations(scope, languages, &sample->spellings);
+    require_ok(scope, TM_NEW(scope, finder->meanings, words));
+    require_ok(scope, TM_NEW(scope, finder->negates, words));
+    require_ok(scope, TM_NEW(scope, finder->texts, words));
 
+    int count = list_length(languages);
     for (int32 text = 0; text < sample->text_count; text++) {
-        int language =
-            language_count > 1 ? language_of_words(finder, known_as, text, language_count) : 0;
+        int language = count > 1 ? language_of_words(finder, known_as, text, count) : 0;
         for (uint32 i = sample->text_starts[text]; i < sample->text_starts[text + 1]; i++) {
             int32 word = sample->words[i];
             finder->texts[i] = text;
-            finder->meanings[i] =
-                word == NOT_A_WORD ? (Meaning){NO_TERM}
-                                   : lexicon_known_term(finder->lexicon, known_as[word], language);
+            finder->negates[i] =
+                word != NOT_A_WORD && negates[(size_t)language * sample->spellings.count + word];
+            finder->meanings[i] = word == NOT_A_WORD || finder->negates[i]
+                                      ? (Meaning){NO_TERM}
+                                      : lexicon_meaning(finder->lexicon, known_as[word], language);
         }
     }
 }
 
-static TmStatus count_pairs(Finder *finder)
+/* Where the phrase that ends with this term would begin, or -1. */
+static int32 start_of_phrase(const Finder *finder, int32 place)
+{
+    for (int32 start = place - 1; start >= Max(place - 1 - TM_NEGATION_REACH, 0); start--) {
+        int32 term = finder->meanings[start].term;
+        if (finder->texts[start] != finder->texts[place] ||
+            finder->sample.words[start] == NOT_A_WORD)
+            break;
+        if (finder->negates[start])
+            return start;
+        if (term != NO_TERM)
+            return start == place - 1 && term >= 0 && term != finder->meanings[place].term ? start
+                                                                                           : -1;
+    }
+    return -1;
+}
+
+static TmStatus count_pairs(Finder *finder, int32 term_count)
 {
     TmScope *scope = finder->scope;
-    TM_TRY(TM_NEW_ZEROED(scope, finder->term_uses, finder->term_count));
+    TM_TRY(TM_NEW_ZEROED(scope, finder->term_uses, term_count));
     for (uint32 i = 0; i < finder->sample.text_starts[finder->sample.text_count]; i++) {
         int32 term = finder->meanings[i].term;
         if (term < 0)
             continue;
         finder->term_uses[term]++;
         finder->total_uses++;
-        int32 before = i > 0 && finder->texts[i - 1] == finder->texts[i]
-                           ? finder->meanings[i - 1].term
-                           : NO_TERM;
-        if (before < 0 || before == term)
+        int32 start = start_of_phrase(finder, (int32)i);
+        if (start < 0)
             continue;
-        TM_TRY(TM_APPEND(scope, finder->pairs, (uint64)before << 32 | (uint64)term));
-        TM_TRY(TM_APPEND(scope, finder->places, (int32)i - 1));
+        uint32 first = finder->negates[start] ? TM_NEGATION : finder->meanings[start].term;
+        TM_TRY(TM_APPEND(scope, finder->pairs, (uint64)first << 32 | (uint64)term));
+        TM_TRY(TM_APPEND(scope, finder->places, start));
     }
     return tm_sort(scope, finder->pairs.items, finder->places.items, finder->pairs.count);
 }
@@ -120,8 +146,22 @@ static bool is_unspaced_at(const Finder *finder, int32 place)
     return tm_is_unspaced(tm_string_at(&finder->sample.spellings, finder->sample.words[place]));
 }
 
+/* As it stands in the text, with any stop word inside. */
+static char *negation_at(const Finder *finder, int32 place)
+{
+    const char *words = "";
+    for (; finder->meanings[place].term < 0; place++)
+        words = psprintf(
+            "%s%s ", words,
+            folded_word(tm_string_at(&finder->sample.spellings, finder->sample.words[place])));
+    TmString last = lexicon_word(finder->lexicon, finder->meanings[place].form);
+    return psprintf("%s%.*s", words, (int)last.length, last.bytes);
+}
+
 static char *spelling_at(const Finder *finder, int32 place)
 {
+    if (finder->negates[place])
+        return negation_at(finder, place);
     TmString first = lexicon_word(finder->lexicon, finder->meanings[place].form);
     TmString second = lexicon_word(finder->lexicon, finder->meanings[place + 1].form);
     bool is_joined = is_unspaced_at(finder, place) && is_unspaced_at(finder, place + 1);
@@ -129,13 +169,22 @@ static char *spelling_at(const Finder *finder, int32 place)
                     (int)second.length, second.bytes);
 }
 
+/* The same for places that are spelled alike. */
+static uint64 form_at(const Finder *finder, int32 place)
+{
+    if (!finder->negates[place])
+        return (uint64)finder->meanings[place].form << 32 |
+               (uint64)finder->meanings[place + 1].form;
+    const char *spelling = negation_at(finder, place);
+    return tm_hash_bytes(spelling, strlen(spelling));
+}
+
 /* Of those that tie, the first by bytes. It reorders the places. */
 static char *commonest_spelling(const Finder *finder, int32 *places, size_t count)
 {
     uint64 *forms = palloc(count * sizeof *forms);
     for (size_t i = 0; i < count; i++)
-        forms[i] = (uint64)finder->meanings[places[i]].form << 32 |
-                   (uint64)finder->meanings[places[i] + 1].form;
+        forms[i] = form_at(finder, places[i]);
     require_ok(finder->scope, tm_sort(finder->scope, forms, places, count));
 
     char *best = NULL;
@@ -157,41 +206,54 @@ static int strongest_first(const ListCell *a, const ListCell *b)
     const RankedPhrase *first = lfirst(a), *second = lfirst(b);
     if (first->strength != second->strength)
         return first->strength > second->strength ? -1 : 1;
-    return strcmp(first->phrase.spelling, second->phrase.spelling);
+    return strcmp(first->spelling, second->spelling);
 }
 
-static List *rank_phrases(const Finder *finder)
+static List *rank_phrases(const Finder *finder, bool of_negations, int most)
 {
     List *phrases = NIL;
     for (size_t start = 0, end; start < finder->pairs.count; start = end) {
         CHECK_FOR_INTERRUPTS();
         end = end_of_equal_keys(finder->pairs.items, start, finder->pairs.count);
         int32 *places = finder->places.items + start;
-        double strength = strength_of(finder, places, end - start);
+        if (finder->negates[*places] != of_negations)
+            continue;
+        double strength =
+            of_negations ? (double)(end - start) : strength_of(finder, places, end - start);
         if (strength == 0)
             continue;
-        const Meaning *pair = &finder->meanings[*places];
-        Phrase phrase = {pair[0].term, pair[1].term,
-                         commonest_spelling(finder, places, end - start)};
+        uint64 pair = finder->pairs.items[start];
         RankedPhrase *ranked = palloc(sizeof *ranked);
-        *ranked = (RankedPhrase){phrase, strength};
+        *ranked = (RankedPhrase){{(int32)(pair >> 32), (int32)pair},
+                                 commonest_spelling(finder, places, end - start),
+                                 strength};
         phrases = lappend(phrases, ranked);
     }
     list_sort(phrases, strongest_first);
-    return list_truncate(phrases, MAX_PHRASES);
+    return list_truncate(phrases, most);
 }
 
-List *find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet *terms,
-                   const TmStrings *sample)
+void find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet *terms,
+                  const TmStrings *sample, TmPhrases *phrases)
 {
     TmScope *scope = child_scope(scope_in(CurrentMemoryContext));
     Finder finder = {.scope = scope,
                      .sample = read_sample(scope, rules, sample, TOKEN_BUDGET),
-                     .term_count = tm_string_set_strings(terms)->count,
                      .lexicon = lexicon};
-    read_words(&finder, list_length(rules->languages));
-    require_ok(scope, count_pairs(&finder));
-    List *phrases = rank_phrases(&finder);
+    read_words(&finder, rules->languages);
+    require_ok(scope, count_pairs(&finder, tm_string_set_strings(terms)->count));
+    List *ranked = rank_phrases(&finder, false, MAX_PHRASES);
+    ranked = list_concat(ranked, rank_phrases(&finder, true, MAX_NEGATED_TERMS));
     tm_scope_destroy(scope);
-    return phrases;
+
+    ListCell *cell;
+    foreach (cell, ranked) {
+        const RankedPhrase *phrase = lfirst(cell);
+        require_ok(phrases->spellings.scope,
+                   tm_phrases_add(phrases, phrase->terms, string_of(phrase->spelling)));
+    }
+    TmString plainest = plainest_negation(rules->languages);
+    if (plainest.bytes != NULL)
+        require_ok(phrases->spellings.scope,
+                   tm_phrases_add(phrases, (TmTermPair){TM_NEGATION, TM_NEGATION}, plainest));
 }

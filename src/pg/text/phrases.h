@@ -5,8 +5,8 @@
 #include "pg/text/lexicon.h"
 #include "pg/text/reader.h"
 
-/* As reader_find_phrases, with the reader's lexicon and terms. */
-List *find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet *terms,
-                   const TmStrings *sample);
+/* As reader_learn_phrases, with the reader's lexicon and terms. */
+void find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet *terms,
+                  const TmStrings *sample, TmPhrases *phrases);
 
 #endif

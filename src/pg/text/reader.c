@@ -2,12 +2,13 @@
 
 #include "miscadmin.h"
 
-#include "core/text/term_rows.h"
+#include "core/text/phrase_matcher.h"
 #include "pg/runtime/core.h"
 #include "pg/runtime/routing.h"
 #include "pg/text/cleaner.h"
 #include "pg/text/guesser.h"
 #include "pg/text/lexicon.h"
+#include "pg/text/negations.h"
 #include "pg/text/phrases.h"
 #include "pg/text/reader.h"
 
@@ -23,6 +24,10 @@ struct Reader {
     size_t batch_bytes;
     bool counts_uses;
     TmTermRows *rows;
+
+    const TmPhrases *phrases; /* NULL unless texts are marked */
+    TmScope *mark_scope;
+    TmMarkRows *marks;
 };
 
 typedef struct Batch {
@@ -142,6 +147,14 @@ static int32 term_count(const Reader *reader)
     return tm_string_set_strings(reader->terms)->count;
 }
 
+static void mark_phrases(Reader *reader, const Batch *batch, const TmStrings *texts)
+{
+    TmPhraseSearch search = {
+        reader->phrases, texts, &batch->reading,
+        find_negations(batch->scope, reader->rules.languages, &batch->reading.counts.spellings)};
+    require_ok(batch->scope, tm_match_phrases(reader->mark_scope, &search, reader->marks));
+}
+
 static void read_batch(Reader *reader)
 {
     TmCountRequest request = {.texts = cleaner_take_texts(reader->cleaner)};
@@ -156,6 +169,8 @@ static void read_batch(Reader *reader)
     require_ok(scratch, tm_term_rows_add(reader->rows, &batch.reading, term_count(reader)));
     if (reader->counts_uses)
         count_uses(reader, &batch);
+    if (reader->phrases != NULL)
+        mark_phrases(reader, &batch, &request.texts);
     tm_scope_destroy(scratch);
 }
 
@@ -187,8 +202,15 @@ TmString reader_spelling(Reader *reader, int32 term)
     return lexicon_commonest_word(reader->lexicon, term);
 }
 
-List *reader_find_phrases(Reader *reader, const TmStrings *sample)
+void reader_learn_phrases(Reader *reader, const TmStrings *sample, TmPhrases *phrases)
 {
-    read_batch(reader);
-    return find_phrases(&reader->rules, reader->lexicon, reader->terms, sample);
+    find_phrases(&reader->rules, reader->lexicon, reader->terms, sample, phrases);
+}
+
+void reader_mark_phrases(Reader *reader, const TmPhrases *phrases, TmScope *scope,
+                         TmMarkRows *marks)
+{
+    reader->phrases = phrases;
+    reader->mark_scope = scope;
+    reader->marks = marks;
 }

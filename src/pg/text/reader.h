@@ -7,8 +7,8 @@
 
 #include "nodes/pg_list.h"
 
-#include "core/base/strings.h"
 #include "core/matrix/csr.h"
+#include "core/text/phrases.h"
 
 /* All that decides a text's terms. The lists hold C strings. */
 typedef struct ReadingRules {
@@ -40,15 +40,14 @@ TmCsr reader_lend_counts(Reader *reader);
  */
 TmString reader_spelling(Reader *reader, int32 term);
 
-/* Two terms whose words go together, in this order, as in "crude oil". */
-typedef struct Phrase {
-    int32 first;
-    int32 second;
-    char *spelling;
-} Phrase;
-
-/* A list of Phrase, the strongest first. It adds no terms and changes no spelling. */
-List *reader_find_phrases(Reader *reader, const TmStrings *sample);
+/*
+ * Finds the phrases of a sample, the strongest first. Call it before the first text. It adds the
+ * sample's terms, some of which no text may turn out to have.
+ */
+void reader_learn_phrases(Reader *reader, const TmStrings *sample, TmPhrases *phrases);
+/* From now on, each text also adds a row to `marks`, in that scope, by the time of its counts. */
+void reader_mark_phrases(Reader *reader, const TmPhrases *phrases, TmScope *scope,
+                         TmMarkRows *marks);
 
 /* A language's name, qualified unless it is built in; an error if there is none of that name. */
 char *qualified_language(const char *name);

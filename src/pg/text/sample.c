@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "core/text/counts.h"
+#include "core/text/phrases.h"
 #include "core/text/words.h"
 #include "pg/runtime/core.h"
 #include "pg/text/cleaner.h"
@@ -40,17 +41,6 @@ static TmStatus add_run(SampleReader *reader, TmString run)
     return TM_OK;
 }
 
-/* A line break also stands between columns, and around greetings and signatures. */
-static bool has_break(const char *start, const char *end)
-{
-    for (TmDecoded next; start < end; start += next.length) {
-        next = tm_decode(start, end - start);
-        if (*start == '\n' || tm_class_of(next.code) >= TM_CLASS_INNER)
-            return true;
-    }
-    return false;
-}
-
 /* So little text is not worth a device, and only the runs within the budget are cut. */
 static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
 {
@@ -63,7 +53,7 @@ static TmStatus add_text(SampleReader *reader, TmString text, uint32 budget)
     const char *last_end = text.bytes;
     for (uint32 i = 0; i < tokens.count && tokens_read(reader) < reader->limit; i++) {
         TmString token = token_in(text.bytes, &tokens, i);
-        if (has_break(last_end, token.bytes) || !tm_is_counted(tokens.kinds[i])) {
+        if (tm_is_phrase_break(last_end, token.bytes) || !tm_is_counted(tokens.kinds[i])) {
             TM_TRY(TM_APPEND(reader->scope, reader->words, NOT_A_WORD));
             reader->gaps += tm_is_counted(tokens.kinds[i]);
         }

@@ -65,7 +65,12 @@ static void maintain(void *argument)
     PreventCommandIfReadOnly("maintenance of a model");
     enter_model(model, false);
     read_manifest(model);
-    if (update_model_once(model))
+    if (model->manifest.format < MODEL_FORMAT) {
+        /* Readers queue up behind a wait for the views, so it is kept short and tried again. */
+        pin_setting("lock_timeout", "1s");
+        migrate_model(model);
+        visit->outcome = WORKED;
+    } else if (update_model_once(model))
         visit->outcome = WORKED;
     else if (get_rel_relkind(source.table) == RELKIND_PARTITIONED_TABLE)
         visit->outcome = WATCHED;

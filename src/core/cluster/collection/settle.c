@@ -16,6 +16,11 @@ TmStatus tm_collection_create(TmScope *scope, const TmCollectionOptions *options
     return tm_string_list_init(scope, &collection->restored_center_keys);
 }
 
+TmStatus tm_collection_mark_changed(TmCollection *collection, int32_t vertex)
+{
+    return TM_APPEND(collection->scope, collection->marked_vertices, vertex);
+}
+
 static TmStatus review_document(TmSettlement *settlement, const TmDocumentState *document)
 {
     if (document->vertex == document->settled_vertex) {
@@ -57,6 +62,9 @@ TmStatus tm_settlement_begin(TmSettlement *settlement)
     for (size_t i = 0; i < TM_LENGTH(sets); i++)
         TM_TRY(tm_set_init(settlement->scratch, collection, sets[i]));
 
+    TM_FOR_EACH (number, collection->marked_vertices)
+        tm_set_add(&settlement->refilled, *number);
+    collection->marked_vertices.count = 0;
     TM_FOR_EACH (number, collection->touched_documents)
         TM_TRY(review_document(settlement, &collection->documents.items[*number]));
     TM_FOR_EACH (number, collection->touched_vertices) {

@@ -99,6 +99,7 @@ struct TmCollection {
     TM_LIST(TmVertexState) vertices;
     TmNumbers unused_vertices;
     TmNumbers touched_vertices;
+    TmNumbers marked_vertices; /* by tm_collection_mark_changed */
     TmLookup vertices_by_vector;
     int32_t vertex_count; /* of those with documents */
     int64_t cell_count;   /* in their rows */

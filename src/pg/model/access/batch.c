@@ -10,7 +10,7 @@
 #define BATCH_NAME "batch"
 #define ROWS_PER_STATEMENT 4096
 #define MEMORY_KB (32 * 1024)
-#define MAX_COLUMNS 8
+#define MAX_COLUMNS 12
 
 struct Batch {
     const Model *model;

@@ -12,7 +12,7 @@
 #include "pg/model/access/sql.h"
 
 #define SCHEMA_MARK "model."
-#define MAX_COLUMNS 32
+#define MAX_COLUMNS 40
 #define ROWS_PER_FETCH 32
 
 struct Rows {
@@ -28,8 +28,7 @@ struct Rows {
     TmIntegerKey key;
 };
 
-/* No lock keeps a schema from being renamed, and another may take its name at any moment. */
-static void require_same_schema(const Model *model)
+void require_same_schema(const Model *model)
 {
     AcceptInvalidationMessages();
     if (get_namespace_oid(model->name, true) != model->schema)
@@ -235,12 +234,18 @@ TmString read_key(Rows *rows)
     return read_bytes(rows, rows->model->key_type);
 }
 
-static ArrayType *read_array(Rows *rows, Oid type, int32 *count)
+ArrayType *read_users_array(Rows *rows, Oid type)
 {
     Datum datum = read_datum(rows, type);
     MemoryContext caller = MemoryContextSwitchTo(rows->row_context);
     ArrayType *array = DatumGetArrayTypeP(datum);
     MemoryContextSwitchTo(caller);
+    return array;
+}
+
+static ArrayType *read_array(Rows *rows, Oid type, int32 *count)
+{
+    ArrayType *array = read_users_array(rows, type);
     if (array_contains_nulls(array))
         refuse_column(rows, rows->column - 1, "holds a NULL");
     *count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));

@@ -9,6 +9,8 @@
 uint64 run_sql(const Model *model, const char *sql, Values values);
 /* For a statement that holds names or a user's text, and so must be left as it is. */
 void run_verbatim(const char *sql);
+/* No lock keeps a schema from being renamed, and another may take its name at any moment. */
+void require_same_schema(const Model *model);
 
 /*
  * A query's rows, a few at a time. Columns are read from left to right. The owner can change a
@@ -42,6 +44,8 @@ TmString read_key(Rows *rows);
 const int32 *read_int32s(Rows *rows, int32 *count);
 const float *read_float4s(Rows *rows, int32 *count);
 const TmString *read_texts(Rows *rows, int32 *count);
+/* One that may hold NULLs. `type` is the array's. */
+ArrayType *read_users_array(Rows *rows, Oid type);
 
 /* These are copied to the current memory context. */
 char *read_cstring(Rows *rows);

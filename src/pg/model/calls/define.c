@@ -13,95 +13,13 @@
 
 #include "pg/model/access/locks.h"
 #include "pg/model/calls/procedures.h"
-#include "pg/model/source/definition.h"
+#include "pg/model/options.h"
 #include "pg/model/source/queue.h"
 #include "pg/model/source/triggers.h"
+#include "pg/model/store/layout.h"
 #include "pg/model/upkeep/upkeep.h"
 #include "pg/runtime/attempt.h"
 #include "pg/worker/wakeup.h"
-
-/* The arguments of both procedures. */
-enum {
-    MODEL,
-    SOURCE,
-    TEXT_COLUMNS,
-    ID_COLUMN,
-    TIME_COLUMN,
-    FILTER,
-    TOPICS,
-    CLUSTERS,
-    THRESHOLD,
-    LANGUAGE,
-    STOP_WORDS,
-    STRIP,
-    WEIGHTING,
-    MAINTENANCE,
-    REBUILD_RATIO,
-    IF_NOT_EXISTS,
-};
-
-static const char *text_argument(FunctionCallInfo fcinfo, int number)
-{
-    return PG_ARGISNULL(number) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(number));
-}
-
-static SourceDefinition source_arguments(FunctionCallInfo fcinfo)
-{
-    return (SourceDefinition){.table = PG_ARGISNULL(SOURCE) ? InvalidOid : PG_GETARG_OID(SOURCE),
-                              .text_columns = text_argument(fcinfo, TEXT_COLUMNS),
-                              .id_column = text_argument(fcinfo, ID_COLUMN),
-                              .time_column = text_argument(fcinfo, TIME_COLUMN),
-                              .filter = text_argument(fcinfo, FILTER),
-                              .search_path = current_search_path(),
-                              .date_style = pstrdup(GetConfigOption("DateStyle", false, false))};
-}
-
-/* Looked up in the caller's search path, so before the model is entered. */
-static const char *language_argument(FunctionCallInfo fcinfo)
-{
-    const char *name = text_argument(fcinfo, LANGUAGE);
-    if (name == NULL)
-        return NULL;
-    return pg_strcasecmp(name, AUTOMATIC_LANGUAGE) == 0 ? AUTOMATIC_LANGUAGE
-                                                        : qualified_language(name);
-}
-
-static void set_maintenance(const Model *model, const char *maintenance)
-{
-    static const char *const choices[] = {"manual", "background", NULL};
-    bool in_background = choose_option("maintenance", maintenance, choices) == 1;
-    if (in_background != is_in_background(model))
-        run_sql(model,
-                in_background ? "CREATE VIEW model." BACKGROUND_MARK " AS SELECT"
-                              : "DROP VIEW model." BACKGROUND_MARK,
-                NO_VALUES);
-}
-
-/* Stores the options that are not NULL. A change in how texts are read calls for a rebuild. */
-static void store_options(Model *model, FunctionCallInfo fcinfo, const char *language)
-{
-    run_sql(model,
-            "UPDATE model._model SET topics = coalesce($1, topics),"
-            "    rebuild_ratio = coalesce($2, rebuild_ratio),"
-            "    (clusters, threshold, language, stop_words, strip, weighting, needs_rebuild) = ("
-            "        SELECT new.*, needs_rebuild OR ROW(new.*) IS DISTINCT FROM"
-            "                      (clusters, threshold, language, stop_words, strip, weighting)"
-            "        FROM (SELECT coalesce($3, clusters), coalesce($4, threshold),"
-            "                     coalesce($5, language),"
-            "                     coalesce(array_remove($6, NULL), stop_words),"
-            "                     coalesce(array_remove($7, NULL), strip), coalesce($8, weighting))"
-            "             new (a, b, c, d, e, f))",
-            VALUES(argument_value(fcinfo, TOPICS, INT4OID),
-                   argument_value(fcinfo, REBUILD_RATIO, FLOAT8OID),
-                   argument_value(fcinfo, CLUSTERS, BOOLOID),
-                   argument_value(fcinfo, THRESHOLD, FLOAT8OID), cstring_value(language),
-                   argument_value(fcinfo, STOP_WORDS, TEXTARRAYOID),
-                   argument_value(fcinfo, STRIP, TEXTARRAYOID),
-                   argument_value(fcinfo, WEIGHTING, TEXTOID)));
-    if (!PG_ARGISNULL(MAINTENANCE))
-        set_maintenance(model, text_argument(fcinfo, MAINTENANCE));
-    read_manifest(model);
-}
 
 /* The locks for making a table the source. Rights come first, since these locks stop others. */
 static List *source_locks(const Model *model, Oid table)
@@ -119,17 +37,6 @@ static List *source_locks(const Model *model, Oid table)
     return add_tree_locks(locks, table, ShareRowExclusiveLock);
 }
 
-/* With the source's triggers, since DROP EXTENSION ... CASCADE takes both away. */
-static void install_label_triggers(const Model *model)
-{
-    run_sql(model,
-            "CREATE OR REPLACE TRIGGER set_label INSTEAD OF UPDATE ON model.topics "
-            "FOR EACH ROW EXECUTE FUNCTION textmine._set_label();"
-            "CREATE OR REPLACE TRIGGER set_label INSTEAD OF UPDATE ON model.clusters "
-            "FOR EACH ROW EXECUTE FUNCTION textmine._set_label()",
-            NO_VALUES);
-}
-
 static void take_up_source(Model *model, const SourceDefinition *definition)
 {
     bool is_changed = define_source(model, definition);
@@ -137,6 +44,7 @@ static void take_up_source(Model *model, const SourceDefinition *definition)
     run_sql(model, "SELECT * FROM model._source LIMIT 0", NO_VALUES);
     if (!has_triggers(model, definition->table)) {
         remove_triggers(model);
+        /* With the source's triggers, since DROP EXTENSION ... CASCADE takes both away. */
         install_label_triggers(model);
         const char *obstacle = why_unwatchable(definition->table);
         if (obstacle == NULL)
@@ -268,10 +176,7 @@ static Model create_relations(const char *name, const SourceDefinition *definiti
     SPI_connect();
     run_verbatim(psprintf("CREATE SCHEMA %s", schema));
     run_verbatim(psprintf("CREATE TABLE %s._queue (doc_id %s) USING heap", schema, key));
-    int level = NewGUCNestLevel();
-    pin_setting("search_path", psprintf("%s, pg_temp", schema));
-    run_verbatim("SELECT textmine._create_relations()");
-    AtEOXact_GUC(false, level);
+    create_layout(schema);
     SPI_finish();
     return model_named(name);
 }
@@ -283,13 +188,10 @@ static void change_source(Model *model, const SourceDefinition *definition)
     leave_model(model);
 }
 
-static void change_options(Model *model, FunctionCallInfo fcinfo)
+static void change_options(Model *model, const Arguments *arguments)
 {
-    const char *language = language_argument(fcinfo);
     open_for_upkeep(model, NIL);
-    int32 topics = model->manifest.topics;
-    store_options(model, fcinfo, language);
-    if (!model->manifest.needs_rebuild && topics != model->manifest.topics) {
+    if (store_options(model, arguments) && !model->manifest.needs_rebuild) {
         refit_topics(model);
         report_model(model);
     }
@@ -327,11 +229,12 @@ PG_FUNCTION_INFO_V1(textmine_create_model);
 Datum textmine_create_model(PG_FUNCTION_ARGS)
 {
     PreventCommandIfReadOnly("create_model");
-    const char *name = TextDatumGetCString(required_argument(fcinfo, MODEL, "model"));
-    required_argument(fcinfo, SOURCE, "source");
-    required_argument(fcinfo, TEXT_COLUMNS, "text_columns");
-    bool if_not_exists = DatumGetBool(required_argument(fcinfo, IF_NOT_EXISTS, "if_not_exists"));
-    SourceDefinition definition = source_arguments(fcinfo);
+    const Arguments *arguments = read_arguments(fcinfo);
+    const char *name = TextDatumGetCString(require_argument(arguments, "model"));
+    require_argument(arguments, "source");
+    require_argument(arguments, "text_columns");
+    bool if_not_exists = DatumGetBool(require_argument(arguments, "if_not_exists"));
+    SourceDefinition definition = source_arguments(arguments);
 
     Model model;
     bool is_new = !if_not_exists || !find_model(get_namespace_oid(name, true), &model);
@@ -343,7 +246,7 @@ Datum textmine_create_model(PG_FUNCTION_ARGS)
         PG_RETURN_VOID();
     }
     change_source(&model, &definition);
-    change_options(&model, fcinfo);
+    change_options(&model, arguments);
     if (may_commit(fcinfo))
         commit_and_try(&model, build, is_new ? give_up_unbuilt : NULL, &model);
     else
@@ -353,7 +256,7 @@ Datum textmine_create_model(PG_FUNCTION_ARGS)
 
 typedef struct Alteration {
     Model model;
-    FunctionCallInfo arguments;
+    const Arguments *arguments;
     SourceDefinition before;
 } Alteration;
 
@@ -371,24 +274,16 @@ static void restore_source(void *argument)
     change_source(&alteration->model, &alteration->before);
 }
 
-static bool defines_source(FunctionCallInfo fcinfo)
-{
-    for (int number = SOURCE; number <= FILTER; number++)
-        if (!PG_ARGISNULL(number))
-            return true;
-    return false;
-}
-
 PG_FUNCTION_INFO_V1(textmine_alter_model);
 Datum textmine_alter_model(PG_FUNCTION_ARGS)
 {
-    Alteration alteration = {model_argument(fcinfo, "alter_model"), fcinfo};
+    Alteration alteration = {model_argument(fcinfo, "alter_model"), read_arguments(fcinfo)};
     Model *model = &alteration.model;
-    if (!defines_source(fcinfo)) {
+    if (!defines_source(alteration.arguments)) {
         alter_and_build(&alteration);
         PG_RETURN_VOID();
     }
-    SourceDefinition definition = source_arguments(fcinfo);
+    SourceDefinition definition = source_arguments(alteration.arguments);
     bool had_source = present_definition(model, &alteration.before);
     if (had_source)
         complete_definition(&definition, &alteration.before);
@@ -399,7 +294,7 @@ Datum textmine_alter_model(PG_FUNCTION_ARGS)
         commit_and_try(model, alter_and_build, had_source ? restore_source : NULL, &alteration);
         PG_RETURN_VOID();
     }
-    change_options(model, fcinfo);
+    change_options(model, alteration.arguments);
     if (model->manifest.needs_rebuild)
         build_holding_locks(model);
     PG_RETURN_VOID();

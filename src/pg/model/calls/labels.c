@@ -1,4 +1,4 @@
-/* UPDATE on the views topics and clusters, which can set custom_label and nothing else. */
+/* UPDATE on the views topics, themes and clusters, which can set custom_label and nothing else. */
 #include "postgres.h"
 
 #include "commands/trigger.h"
@@ -8,7 +8,7 @@
 
 #include "pg/model/access/sql.h"
 
-/* The first columns of both views. */
+/* The first columns of these views. */
 enum {
     ID = 1,
     LABEL,
@@ -49,16 +49,16 @@ static const char *statement_for(const TriggerData *event, Model *model)
         SPI_gettypeid(RelationGetDescr(event->tg_relation), LABEL) != TEXTOID ||
         SPI_gettypeid(RelationGetDescr(event->tg_relation), CUSTOM_LABEL) != TEXTOID)
         return NULL;
-    if (RelationGetRelid(event->tg_relation) == model_relation(model, "topics"))
-        return "INSERT INTO model._topic_labels VALUES ($1, nullif(btrim($2), '')) "
-               "ON CONFLICT (topic_id) DO UPDATE SET custom_label = excluded.custom_label "
-               "RETURNING coalesce(custom_label,"
-               "    (SELECT label FROM model._topics WHERE topic_id = $1)), custom_label";
-    if (RelationGetRelid(event->tg_relation) == model_relation(model, "clusters"))
-        return "INSERT INTO model._cluster_labels VALUES ($1, nullif(btrim($2), '')) "
-               "ON CONFLICT (cluster_id) DO UPDATE SET custom_label = excluded.custom_label "
-               "RETURNING coalesce(custom_label,"
-               "    (SELECT label FROM model._clusters WHERE cluster_id = $1)), custom_label";
+    static const char *const kinds[] = {"topic", "theme", "cluster"};
+    for (size_t i = 0; i < lengthof(kinds); i++)
+        if (RelationGetRelid(event->tg_relation) ==
+            model_relation(model, psprintf("%ss", kinds[i])))
+            return psprintf(
+                "INSERT INTO model._%1$s_labels VALUES ($1, nullif(btrim($2), '')) "
+                "ON CONFLICT (%1$s_id) DO UPDATE SET custom_label = excluded.custom_label "
+                "RETURNING coalesce(custom_label,"
+                "    (SELECT label FROM model._%1$ss WHERE %1$s_id = $1)), custom_label",
+                kinds[i]);
     return NULL;
 }
 

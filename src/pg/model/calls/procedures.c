@@ -8,6 +8,7 @@
 
 #include "pg/model/access/locks.h"
 #include "pg/model/calls/procedures.h"
+#include "pg/model/options.h"
 #include "pg/model/source/triggers.h"
 #include "pg/model/upkeep/upkeep.h"
 #include "pg/worker/wakeup.h"
@@ -28,7 +29,7 @@ static bool is_still_there(const Model *model)
            now.owner == model->owner && strcmp(now.name, model->name) == 0;
 }
 
-void open_for_upkeep(Model *model, List *more_locks)
+static void lock_and_enter(Model *model, List *more_locks)
 {
     take_locks(list_concat(upkeep_locks(model), more_locks));
     if (!is_still_there(model))
@@ -40,6 +41,17 @@ void open_for_upkeep(Model *model, List *more_locks)
     /* It may have partitions to watch, or changes that came meanwhile. */
     if (is_in_background(model))
         wake_worker_at_commit(model->schema);
+}
+
+void open_for_upkeep(Model *model, List *more_locks)
+{
+    /* Further locks may stop the source's writers, which must not wait for a migration. */
+    if (more_locks != NIL && layout_format(model) < MODEL_FORMAT) {
+        open_for_upkeep(model, NIL);
+        leave_model(model);
+    }
+    lock_and_enter(model, more_locks);
+    migrate_model(model);
 }
 
 void report_model(const Model *model)
@@ -82,7 +94,10 @@ PG_FUNCTION_INFO_V1(textmine_rebuild_model);
 Datum textmine_rebuild_model(PG_FUNCTION_ARGS)
 {
     Model model = model_argument(fcinfo, "rebuild_model");
-    open_for_upkeep(&model, NIL);
+    lock_and_enter(&model, NIL);
+    /* So a migration need not read the old contents, which may be damaged. */
+    model.manifest.needs_rebuild = true;
+    migrate_model(&model);
     build_model(&model, false);
     report_model(&model);
     leave_model(&model);
@@ -93,14 +108,9 @@ PG_FUNCTION_INFO_V1(textmine_extract_topics);
 Datum textmine_extract_topics(PG_FUNCTION_ARGS)
 {
     Model model = model_argument(fcinfo, "extract_topics");
+    const Arguments *arguments = read_arguments(fcinfo);
     open_for_upkeep(&model, NIL);
-    run_sql(
-        &model,
-        "UPDATE model._model SET topics = coalesce($1, topics), solver = coalesce($2, solver),"
-        "    max_iterations = coalesce($3, max_iterations), tolerance = coalesce($4, tolerance)",
-        VALUES(argument_value(fcinfo, 1, INT4OID), argument_value(fcinfo, 2, TEXTOID),
-               argument_value(fcinfo, 3, INT4OID), argument_value(fcinfo, 4, FLOAT8OID)));
-    read_manifest(&model);
+    store_options(&model, arguments);
     Source source;
     if (find_source(&model, &source))
         update_model(&model);

@@ -8,7 +8,7 @@
 
 /* The model that the first argument names, for its owner to change. */
 Model model_argument(FunctionCallInfo fcinfo, const char *procedure);
-/* Takes the locks, with those for upkeep, and enters the model. */
+/* Takes the locks, with those for upkeep, enters the model, and migrates it if it is old. */
 void open_for_upkeep(Model *model, List *more_locks);
 
 /* The locks that dropping a model takes, and the drop itself. */

@@ -102,8 +102,8 @@ Datum textmine_topics_of(PG_FUNCTION_ARGS)
         require_ok(scope, tm_vocabulary_weigh(scope, &vocabulary, &counts));
         TmRow row = tm_csr_row(&counts, 0);
         TmProjection projection;
-        require_ok(scope,
-                   tm_topics_place(scope, routed_device.project, &topics, &row, 1, &projection));
+        require_ok(scope, tm_topics_place(scope, routed_device.project, &topics, &row, 1, NULL,
+                                          &projection));
         return_topics(fcinfo, &model, projection.w, topics.count);
     }
     leave_model(&model);

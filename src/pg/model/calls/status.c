@@ -30,6 +30,7 @@ enum {
     ACTIVITY,
     PROGRESS,
     LAST_ERROR,
+    FORMAT, /* not among the columns until the extension is updated */
     COLUMNS
 };
 
@@ -52,6 +53,7 @@ static void set(Status *status, int column, Value value)
 static void read_summary(Status *status)
 {
     const Manifest *manifest = &status->model.manifest;
+    set(status, FORMAT, int32_value(manifest->format));
     set(status, DOC_COUNT, int64_value(manifest->doc_count));
     set(status, CLUSTERS, only_if(manifest->clusters, int64_value(manifest->cluster_count)));
     set(status, THRESHOLD, float8_value(manifest->threshold));

@@ -167,19 +167,23 @@ static bool is_given(const char *text)
 static char *view_statement(const Model *model, const SourceDefinition *definition)
 {
     Oid table = definition->table;
-    const char *time = "NULL", *filter = "";
+    const char *time = "NULL", *embedding = "", *filter = "";
     if (is_given(definition->time_column))
         time = checked_sql(table, "time_column", definition->time_column, false);
+    if (is_given(definition->embedding_column))
+        embedding =
+            psprintf(", (%s)::pg_catalog.float4[] AS embedding",
+                     checked_sql(table, "embedding_column", definition->embedding_column, false));
     if (is_given(definition->filter))
         filter = psprintf("WHERE (%s)", checked_sql(table, "filter", definition->filter, false));
     /* With the reader's rights, so that a grant on all of a model's relations is harmless. */
     return psprintf("CREATE VIEW %s._source WITH (security_invoker) AS "
                     "SELECT %s AS doc_id, (%s)::pg_catalog.timestamptz AS doc_time, "
                     "pg_catalog.concat_ws(E'\\n'::pg_catalog.text, %s) COLLATE pg_catalog.\"C\" "
-                    "AS body FROM %s %s",
+                    "AS body%s FROM %s %s",
                     model->quoted_name,
                     quote_identifier(get_attname(table, key_column(definition), false)), time,
-                    checked_sql(table, "text_columns", definition->text_columns, true),
+                    checked_sql(table, "text_columns", definition->text_columns, true), embedding,
                     qualified_name(table), filter);
 }
 
@@ -201,6 +205,8 @@ static void check_expressions(const Source *source)
 
 static char *deparse(const Source *source, const Node *expression)
 {
+    if (expression == NULL)
+        return NULL;
     Node *copy = copyObjectImpl(expression);
     ChangeVarNodes(copy, source->range, 1, 0);
     return deparse_expression(copy, deparse_context_for(get_rel_name(source->table), source->table),
@@ -227,7 +233,8 @@ bool present_definition(const Model *model, SourceDefinition *definition)
                            .text_columns = present_text_columns(&source),
                            .id_column = get_attname(source.table, source.key_column, false),
                            .time_column = deparse(&source, source.time),
-                           .filter = source.filter != NULL ? deparse(&source, source.filter) : NULL,
+                           .filter = deparse(&source, source.filter),
+                           .embedding_column = deparse(&source, source.embedding),
                            .search_path = current_search_path(),
                            .date_style = "ISO"};
     AtEOXact_GUC(false, level);
@@ -246,6 +253,8 @@ void complete_definition(SourceDefinition *definition, const SourceDefinition *p
         definition->time_column = present->time_column;
     if (definition->filter == NULL)
         definition->filter = present->filter;
+    if (definition->embedding_column == NULL)
+        definition->embedding_column = present->embedding_column;
 }
 
 static void require_same_key(const Model *model, const SourceDefinition *definition)
@@ -257,10 +266,19 @@ static void require_same_key(const Model *model, const SourceDefinition *definit
                 errhint("Drop the model and create it again."));
 }
 
+static void explain_cast(void *definition)
+{
+    if (geterrcode() == ERRCODE_CANNOT_COERCE &&
+        is_given(((const SourceDefinition *)definition)->embedding_column))
+        errhint("embedding_column must cast to real[], as pgvector's vector and halfvec do, and "
+                "time_column to timestamptz.");
+}
+
 static bool is_same_source(const Source *a, const Source *b)
 {
     return a->table == b->table && a->key_column == b->key_column && equal(a->time, b->time) &&
-           equal(a->body, b->body) && equal(a->filter, b->filter);
+           equal(a->body, b->body) && equal(a->embedding, b->embedding) &&
+           equal(a->filter, b->filter);
 }
 
 bool define_source(const Model *model, const SourceDefinition *definition)
@@ -276,7 +294,11 @@ bool define_source(const Model *model, const SourceDefinition *definition)
     int level = NewGUCNestLevel();
     pin_setting("search_path", definition->search_path);
     pin_setting("DateStyle", definition->date_style);
+    ErrorContextCallback context = {error_context_stack, explain_cast,
+                                    unconstify(SourceDefinition *, definition)};
+    error_context_stack = &context;
     run_verbatim(statement);
+    error_context_stack = context.previous;
     AtEOXact_GUC(true, level);
 
     Source source = require_source(model);

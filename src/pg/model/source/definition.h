@@ -9,8 +9,9 @@ typedef struct SourceDefinition {
     Oid table;
     const char *text_columns;
     const char *id_column;   /* NULL for the primary key */
-    const char *time_column; /* NULL or empty for none, as the filter */
+    const char *time_column; /* NULL or empty for none, as the next two */
     const char *filter;
+    const char *embedding_column;
     const char *search_path; /* in which the expressions were written */
     const char *date_style;  /* likewise */
 } SourceDefinition;

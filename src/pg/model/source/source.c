@@ -24,7 +24,8 @@ static Node *target(const Query *query, int number)
 
 bool describe_source(const Query *query, Source *source)
 {
-    if (list_length(query->targetList) != 3 || query->jointree == NULL ||
+    int columns = list_length(query->targetList);
+    if (columns < 3 || columns > 4 || query->jointree == NULL ||
         list_length(query->jointree->fromlist) != 1 ||
         !IsA(linitial(query->jointree->fromlist), RangeTblRef) || !IsA(target(query, 0), Var))
         return false;
@@ -33,6 +34,7 @@ bool describe_source(const Query *query, Source *source)
     source->key_column = ((Var *)target(query, 0))->varattno;
     source->time = target(query, 1);
     source->body = target(query, 2);
+    source->embedding = columns > 3 ? target(query, 3) : NULL;
     source->filter = query->jointree->quals;
     return OidIsValid(source->table) && source->key_column > 0 &&
            ((Var *)target(query, 0))->varno == source->range;
@@ -92,7 +94,7 @@ bool source_reads(const Source *source, AttrNumber column)
 {
     ColumnSearch search = {source->range, column, 0};
     return mentions_column(source->time, &search) || mentions_column(source->body, &search) ||
-           mentions_column(source->filter, &search);
+           mentions_column(source->embedding, &search) || mentions_column(source->filter, &search);
 }
 
 char *qualified_name(Oid relation)

@@ -1,6 +1,6 @@
 /*
- * A model's source. Its view _source (doc_id, doc_time, body) is the only record of what the model
- * reads, so PostgreSQL itself follows renames, and dumps it.
+ * A model's source. Its view _source (doc_id, doc_time, body, and maybe embedding) is the only
+ * record of what the model reads, so PostgreSQL itself follows renames, and dumps it.
  */
 #ifndef PG_MODEL_SOURCE_SOURCE_H
 #define PG_MODEL_SOURCE_SOURCE_H
@@ -16,6 +16,7 @@ typedef struct Source {
     AttrNumber key_column;
     Node *time;
     Node *body;
+    Node *embedding; /* NULL for none, as the filter */
     Node *filter;
 } Source;
 
@@ -25,7 +26,7 @@ bool describe_source(const Query *query, Source *source);
 bool find_source(const Model *model, Source *source);
 Source require_source(const Model *model);
 
-/* Whether the time, the text or the filter reads that column of the table. */
+/* Whether any of its expressions reads that column of the table. */
 bool source_reads(const Source *source, AttrNumber column);
 char *qualified_name(Oid relation);
 

@@ -6,12 +6,16 @@
 #include "pg/model/store/state.h"
 
 #define NO_TOPIC 0
+#define NO_EMBEDDING 0
 
 typedef struct Document {
     int64 time;
     int64 text_hash;
+    int64 embedding_hash;
     int32 vertex;
     int32 topic_id;
+    bool is_covered; /* by its topic's label; not stored, but counted in _topic_days */
+    TmMarks marks;
 } Document;
 
 /* Documents with distinct keys. A document has the number of its key. */
@@ -19,6 +23,7 @@ typedef struct Documents {
     TmScope *scope;
     TmStringSet keys;
     TM_LIST(Document) list;
+    TmMarkRows marks; /* while they are gathered */
 } Documents;
 
 Documents *new_documents(TmScope *scope);
@@ -38,9 +43,26 @@ static inline TmString document_key(const Documents *documents, int32 number)
 /* The stored documents that have one of the keys, which are an array; all if that is NULL. */
 Documents *load_documents_of(const Model *model, TmScope *scope, Value keys);
 
-/* Both place `added` among the state's topics, and store them in the order of their keys. */
-void replace_documents(Model *model, const State *state, Documents *added);
-void exchange_documents(Model *model, const State *state, const Documents *removed,
-                        Documents *added);
+/* Gives each document its row of `marks`, which must not grow any more. */
+void attach_marks(Documents *documents);
+TmMarks read_marks(const Model *model, Rows *rows);
+
+/* Empty for a document without terms. */
+TmRow document_row(const State *state, const Document *document);
+/* The number of the document's topic among the state's, or -1. */
+int32 document_topic(const State *state, const Document *document);
+/* Sets each one's is_covered. Their vertices must still be in the collection. */
+void check_coverage(const State *state, Documents *documents);
+
+void delete_documents(const Model *model, const Documents *documents);
+void delete_all_documents(const Model *model);
+/* Gives some of the documents the topics of a projection, and stores them. */
+void store_documents(const Model *model, const State *state, Documents *documents,
+                     const int32 *numbers, int32 count, const TmProjection *projection);
+/* For stored documents of format 1, which lack them. */
+void store_marks(const Model *model, const Documents *documents);
+
+/* Keeps _topic_days in step. Without `removed`, it starts from nothing. */
+void count_documents_by_day(const Model *model, const Documents *removed, const Documents *added);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "pg/model/store/clusters.h"
+#include "pg/model/store/documents.h"
 #include "pg/model/store/terms.h"
 #include "pg/runtime/core.h"
 
@@ -54,8 +55,10 @@ static void load_neighbors(const Model *model, State *state)
 
 static void load_documents(const Model *model, State *state)
 {
-    Rows *rows =
-        open_rows(model, "SELECT doc_id, doc_time, vertex FROM model._documents", NO_VALUES);
+    Rows *rows = open_rows(model,
+                           psprintf("SELECT doc_id, doc_time, vertex, %s FROM model._documents",
+                                    column_or(model, "marks", "NULL")),
+                           NO_VALUES);
     while (next_row(rows)) {
         TmDocument document;
         document.key = read_key(rows);
@@ -63,6 +66,9 @@ static void load_documents(const Model *model, State *state)
         document.vertex = skip_null(rows) ? TM_NO_VERTEX : read_int32(rows);
         require_intact(model, state->scope,
                        tm_collection_restore_document(state->collection, &document));
+        if (model->manifest.clusters)
+            require_ok(state->scope, tm_tally_marks(&state->tallies, document.vertex,
+                                                    read_marks(model, rows), 1));
     }
 }
 

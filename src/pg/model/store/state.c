@@ -53,6 +53,7 @@ State *new_state(const Model *model)
                      .scope = scope_in(context),
                      .manifest_table = model->manifest_table,
                      .key_type = model->key_type};
+    state->tallies.scope = state->scope;
     make_room(state);
     const Manifest *manifest = &model->manifest;
     TmCollectionOptions options = {.clustered = manifest->clusters,

@@ -6,7 +6,7 @@
 #define PG_MODEL_STORE_STATE_H
 
 #include "core/cluster/collection.h"
-#include "core/model/topics.h"
+#include "core/model/labels.h"
 #include "pg/model/model.h"
 
 typedef struct State {
@@ -14,8 +14,10 @@ typedef struct State {
     TmScope *scope;
     TmVocabulary vocabulary;
     TmCollection *collection;
+    TmMarkTallies tallies; /* only for clusters */
     TmTopics topics;
     int32 *topic_ids;
+    TmLabelParts *label_parts; /* by topic */
 
     /* While it is kept: */
     Oid manifest_table;

@@ -76,7 +76,8 @@ static void store_some_clusters(ClusterWriter *writer, const TmCluster *clusters
     require_ok(scratch, tm_rank_cluster_terms(scratch, &state->vocabulary, state->collection,
                                               clusters, count, rankings));
     require_ok(scratch, tm_string_list_init(scratch, &labels));
-    require_ok(scratch, tm_label_clusters(&state->vocabulary, rankings, count, &labels));
+    require_ok(scratch, tm_label_clusters(&state->vocabulary, state->collection, &state->tallies,
+                                          clusters, rankings, count, &labels));
     for (size_t i = 0; i < count; i++) {
         const TmCluster *cluster = &clusters[i];
         bool is_new = cluster->id >= manifest->next_cluster_id;

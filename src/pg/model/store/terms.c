@@ -46,9 +46,10 @@ void load_phrases(const Model *model, TmVocabulary *vocabulary)
         model, "SELECT first_term_id, second_term_id, spelling FROM model._phrases ORDER BY rank",
         NO_VALUES);
     while (next_row(rows)) {
-        int32 first = read_int32(rows), second = read_int32(rows);
-        require_ok(vocabulary->scope,
-                   tm_vocabulary_add_phrase(vocabulary, first, second, read_text(rows)));
+        TmTermPair pair;
+        pair.first = read_int32(rows);
+        pair.second = read_int32(rows);
+        require_ok(vocabulary->scope, tm_phrases_add(&vocabulary->phrases, pair, read_text(rows)));
     }
 }
 
@@ -78,13 +79,12 @@ void replace_vocabulary(const Model *model, const TmVocabulary *vocabulary)
     run_sql(model, "DELETE FROM model._terms; DELETE FROM model._phrases", NO_VALUES);
     store_terms(model, vocabulary, 0);
 
-    const TmStrings *pairs = tm_string_set_strings(&vocabulary->phrases);
+    const TmPhrases *phrases = &vocabulary->phrases;
     Batch *batch = open_batch(model, "INSERT INTO model._phrases TABLE batch");
-    for (int32 i = 0; i < pairs->count; i++) {
-        int32 pair[2];
-        memcpy(pair, tm_string_at(pairs, i).bytes, sizeof pair);
-        ADD_ROW(batch, int32_value(i + 1), int32_value(pair[0]), int32_value(pair[1]),
-                text_value(tm_string_at(&vocabulary->phrase_spellings.strings, i)));
+    for (int32 i = 0; i < tm_phrase_count(phrases); i++) {
+        TmTermPair pair = tm_phrase_terms(phrases, i);
+        ADD_ROW(batch, int32_value(i + 1), int32_value(pair.first), int32_value(pair.second),
+                text_value(tm_phrase_spelling(phrases, i)));
     }
     close_batch(batch);
 }

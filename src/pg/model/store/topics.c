@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "core/model/coherence.h"
-#include "core/model/labels.h"
 #include "pg/model/access/batch.h"
 #include "pg/model/store/terms.h"
 #include "pg/model/store/topics.h"
@@ -50,6 +48,58 @@ void add_topic_column(TmTopics *topics, int32 term, const float *weights)
     topics->terms[topics->column_count++] = term;
 }
 
+static void read_label_parts(const Model *model, Rows *rows, TmLabelParts *parts)
+{
+    int32 count, mark_count;
+    const int32 *terms = read_int32s(rows, &count), *marks = read_int32s(rows, &mark_count);
+    if (count != mark_count || count > TM_TOP_TERMS)
+        report_damage(model, "A topic's label is not valid.");
+    for (parts->count = 0; parts->count < count; parts->count++)
+        parts->items[parts->count] = (TmLabelPart){terms[parts->count], marks[parts->count]};
+}
+
+static void read_direction(const Model *model, Rows *rows, float *direction)
+{
+    int32 length;
+    const float *values = read_float4s(rows, &length);
+    bool is_valid = length == model->manifest.dimensions;
+    for (int32 i = 0; i < length; i++)
+        is_valid &= fabsf(values[i]) <= 1;
+    if (!is_valid)
+        report_damage(model, "The embeddings of its topics are not valid.");
+    memcpy(direction, values, sizeof *values * length);
+}
+
+static void load_mean(const Model *model, TmScope *scope, TmTopics *topics)
+{
+    Rows *row = query_row(model, "SELECT embedding_mean FROM model._model", NO_VALUES);
+    if (!skip_null(row)) {
+        topics->dimensions = model->manifest.dimensions;
+        require_ok(scope, TM_NEW(scope, topics->mean, topics->dimensions));
+        require_ok(scope, TM_NEW_ZEROED(scope, topics->centroids,
+                                        (size_t)topics->count * topics->dimensions));
+        read_direction(model, row, topics->mean);
+    }
+    close_rows(row);
+}
+
+static void load_labels_and_centroids(const Model *model, State *state)
+{
+    TmTopics *topics = &state->topics;
+    load_mean(model, state->scope, topics);
+    Rows *rows = open_rows(model,
+                           "SELECT label_terms, label_marks, centroid FROM model._topics "
+                           "ORDER BY weight_index LIMIT $1",
+                           VALUES(int64_value(topics->count)));
+    for (int32 topic = 0; next_row(rows); topic++) {
+        read_label_parts(model, rows, &state->label_parts[topic]);
+        if (topics->dimensions > 0)
+            read_direction(model, rows, tm_topic_centroid(topics, topic));
+    }
+    if (topics->dimensions > 0)
+        require_ok(state->scope, tm_topics_mix_gram(state->scope, topics));
+}
+
 void load_topics(const Model *model, State *state)
 {
     TmScope *scope = state->scope;
@@ -68,134 +118,53 @@ void load_topics(const Model *model, State *state)
         add_topic_column(topics, term, read_topic_weights(model, rows, topics->count));
     }
     require_ok(scope, tm_topics_index(scope, topics));
+    require_ok(scope, TM_NEW_ZEROED(scope, state->label_parts, topics->count));
+    if (model->manifest.format > 1)
+        load_labels_and_centroids(model, state);
 }
 
-/* Finds the new column of a stored term. After a change of language only spellings agree. */
-typedef struct ColumnFinder {
-    const State *state;
-    TmStringSet spellings;
-    int32 *columns; /* by spelling */
-} ColumnFinder;
-
-static TmStatus start_finder(TmScope *scope, const State *state, ColumnFinder *finder)
+static Value label_field(const TmLabelParts *parts, bool of_marks)
 {
-    const TmTopics *topics = &state->topics;
-    finder->state = state;
-    TM_TRY(tm_string_set_init(scope, &finder->spellings));
-    TM_TRY(TM_NEW(scope, finder->columns, topics->column_count));
-    for (int32 column = 0, number; column < topics->column_count; column++) {
-        TM_TRY(tm_string_set_add(&finder->spellings,
-                                 tm_term_spelling(&state->vocabulary, topics->terms[column]),
-                                 &number));
-        finder->columns[number] = column;
-    }
-    return TM_OK;
+    int32 numbers[TM_TOP_TERMS];
+    for (int32 i = 0; i < parts->count; i++)
+        numbers[i] = of_marks ? parts->items[i].mark : parts->items[i].term;
+    return int32s_value(numbers, parts->count);
 }
 
-static int32 find_column(const ColumnFinder *finder, TmString stored_term, TmString spelling)
+static Value centroid_value(const TmTopics *topics, int32 topic)
 {
-    const TmTopics *topics = &finder->state->topics;
-    int32 term = tm_string_set_find(&finder->state->vocabulary.terms, stored_term);
-    if (term >= 0 && term < topics->term_limit && topics->columns[term] >= 0)
-        return topics->columns[term];
-    int32 number = tm_string_set_find(&finder->spellings, spelling);
-    return number >= 0 ? finder->columns[number] : -1;
+    return topics->dimensions > 0
+               ? float4s_value(tm_topic_centroid(topics, topic), topics->dimensions)
+               : (Value){FLOAT4ARRAYOID, .is_null = true};
 }
 
-/* The cosines of the state's topics with the stored ones. Damaged rows count for nothing. */
-static float *overlaps_with_stored(const Model *model, TmScope *scope, const State *state,
-                                   int32 stored_count)
-{
-    const TmTopics *topics = &state->topics;
-    float *overlaps;
-    ColumnFinder finder;
-    require_ok(scope, TM_NEW_ZEROED(scope, overlaps, (size_t)topics->count * stored_count));
-    if (topics->count == 0 || stored_count == 0)
-        return overlaps;
-    require_ok(scope, start_finder(scope, state, &finder));
-
-    Rows *rows = open_rows(model, "SELECT term, spelling, weights FROM model._h", NO_VALUES);
-    while (next_row(rows)) {
-        TmString term = read_text(rows);
-        int32 column = find_column(&finder, term, read_text(rows)), length;
-        const float *stored = read_float4s(rows, &length);
-        if (column < 0 || length != stored_count)
-            continue;
-        for (size_t topic = 0; topic < (size_t)topics->count; topic++) {
-            float weight = topics->h[(size_t)column * topics->count + topic];
-            for (int32 other = 0; weight > 0 && other < stored_count; other++)
-                overlaps[topic * stored_count + other] += weight * stored[other];
-        }
-    }
-    return overlaps;
-}
-
-static void assign_ids(Model *model, TmScope *scope, State *state)
-{
-    int32 count = state->topics.count, stored_count, *matches;
-    Rows *row = query_row(
-        model, "SELECT ARRAY(SELECT topic_id FROM model._topics ORDER BY weight_index LIMIT $1)",
-        VALUES(int64_value(TM_MAX_TOPICS)));
-    const int32 *stored_ids = read_int32s(row, &stored_count);
-    require_ok(scope, TM_NEW(scope, matches, count));
-    require_ok(scope, TM_NEW(state->scope, state->topic_ids, count));
-    tm_match_topics(overlaps_with_stored(model, scope, state, stored_count), count, stored_count,
-                    matches);
-    for (int32 topic = 0; topic < count; topic++)
-        state->topic_ids[topic] =
-            matches[topic] >= 0 ? stored_ids[matches[topic]] : model->manifest.next_topic_id++;
-    close_rows(row);
-}
-
-typedef struct Descriptions {
-    TmRanking *rankings;
-    TmRanking *top_terms;
-    double *coherences;
-    TmStringSet labels;
-} Descriptions;
-
-static TmStatus describe_topics(TmScope *scope, const State *state, const TmCsr *fitted,
-                                Descriptions *descriptions)
-{
-    const TmTopics *topics = &state->topics;
-    TM_TRY(TM_NEW(scope, descriptions->rankings, topics->count));
-    TM_TRY(TM_NEW(scope, descriptions->coherences, topics->count));
-    TM_TRY(TM_NEW(scope, descriptions->top_terms, topics->count));
-    for (int32 topic = 0; topic < topics->count; topic++) {
-        TM_TRY(tm_check_stop(scope));
-        tm_rank_topic_terms(&state->vocabulary, topics, topic, &descriptions->rankings[topic]);
-        descriptions->top_terms[topic] = descriptions->rankings[topic];
-        tm_rank_by_lift(&state->vocabulary, topics, &descriptions->top_terms[topic]);
-    }
-    TM_TRY(tm_choose_top_terms(scope, topics, fitted, descriptions->top_terms,
-                               descriptions->coherences));
-    TM_TRY(tm_string_set_init(scope, &descriptions->labels));
-    return tm_label_topics(&state->vocabulary, descriptions->top_terms, topics->count,
-                           &descriptions->labels);
-}
-
-static void store_topics(const Model *model, TmScope *scope, const State *state,
-                         const TmCsr *fitted)
+static void store_topics(const Model *model, const State *state, const TmDescriptions *descriptions,
+                         const Themes *themes)
 {
     const TmTopics *topics = &state->topics;
     const TmVocabulary *vocabulary = &state->vocabulary;
-    Descriptions descriptions;
-    require_ok(scope, describe_topics(scope, state, fitted, &descriptions));
-
     Batch *batch = open_batch(model, "INSERT INTO model._topics TABLE batch");
     for (int32 topic = 0; topic < topics->count; topic++) {
-        const TmRanking *ranking = &descriptions.rankings[topic];
+        const TmRanking *ranking = &descriptions->by_weight[topic];
+        const TmLabelParts *parts = &state->label_parts[topic];
         ADD_ROW(batch, int32_value(state->topic_ids[topic]), int32_value(topic + 1),
-                text_value(tm_string_at(tm_string_set_strings(&descriptions.labels), topic)),
-                float8_value(descriptions.coherences[topic]),
-                spellings_value(vocabulary, &descriptions.top_terms[topic]),
+                text_value(tm_string_at(tm_string_set_strings(&descriptions->labels), topic)),
+                float8_value(descriptions->coherences[topic]),
+                spellings_value(vocabulary, &descriptions->top_terms[topic]),
                 spellings_value(vocabulary, ranking),
                 float4s_value(ranking->scores, ranking->count),
-                float4s_value(topics->gram + (size_t)topic * topics->count, topics->count));
+                float4s_value(topics->gram + (size_t)topic * topics->count, topics->count),
+                int32_value(theme_id_of(themes, topic)), label_field(parts, false),
+                label_field(parts, true), centroid_value(topics, topic));
     }
     close_batch(batch);
+}
 
-    batch = open_batch(model, "INSERT INTO model._h TABLE batch");
+static void store_columns(const Model *model, const State *state)
+{
+    const TmTopics *topics = &state->topics;
+    const TmVocabulary *vocabulary = &state->vocabulary;
+    Batch *batch = open_batch(model, "INSERT INTO model._h TABLE batch");
     for (int32 column = 0; column < topics->column_count; column++) {
         int32 term = topics->terms[column];
         ADD_ROW(batch, int32_value(term), int32_value(vocabulary->doc_counts.items[term]),
@@ -206,19 +175,58 @@ static void store_topics(const Model *model, TmScope *scope, const State *state,
     close_batch(batch);
 }
 
-void replace_topics(Model *model, State *state, const TmCsr *fitted)
+/* A label that someone is setting just now is left for the next time. */
+static void drop_ended_labels(const Model *model, const char *kind)
 {
-    TmScope *scratch = child_scope(state->scope);
-    assign_ids(model, scratch, state);
+    run_sql(model,
+            psprintf("DELETE FROM model._%1$s_labels WHERE %1$s_id IN ("
+                     "    SELECT %1$s_id FROM model._%1$s_labels"
+                     "    WHERE %1$s_id NOT IN (SELECT %1$s_id FROM model._%1$ss)"
+                     "    FOR UPDATE SKIP LOCKED)",
+                     kind),
+            NO_VALUES);
+}
+
+static void replace_themes(const Model *model, const State *state, const Themes *themes)
+{
+    run_sql(model, "DELETE FROM model._themes", NO_VALUES);
+    const TmDescriptions *descriptions = &themes->descriptions;
+    Batch *batch = open_batch(model, "INSERT INTO model._themes TABLE batch");
+    for (int32 theme = 0; theme < themes->found.terms.count; theme++)
+        ADD_ROW(batch, int32_value(themes->ids[theme]),
+                text_value(tm_string_at(tm_string_set_strings(&descriptions->labels), theme)),
+                spellings_value(&state->vocabulary, &descriptions->top_terms[theme]));
+    close_batch(batch);
+    drop_ended_labels(model, "theme");
+}
+
+void replace_topics(const Model *model, const State *state, const TmDescriptions *descriptions,
+                    const Themes *themes)
+{
+    const TmTopics *topics = &state->topics;
     run_sql(model, "DELETE FROM model._topics; DELETE FROM model._h", NO_VALUES);
-    if (state->topics.count > 0)
-        store_topics(model, scratch, state, fitted);
-    /* A label that someone is setting just now is left for the next time. */
     run_sql(
-        model,
-        "DELETE FROM model._topic_labels WHERE topic_id IN ("
-        "    SELECT topic_id FROM model._topic_labels"
-        "    WHERE topic_id NOT IN (SELECT topic_id FROM model._topics) FOR UPDATE SKIP LOCKED)",
-        NO_VALUES);
-    tm_scope_destroy(scratch);
+        model, "UPDATE model._model SET embedding_mean = $1",
+        VALUES(only_if(topics->dimensions > 0, float4s_value(topics->mean, topics->dimensions))));
+    if (topics->count > 0) {
+        store_topics(model, state, descriptions, themes);
+        store_columns(model, state);
+    }
+    drop_ended_labels(model, "topic");
+    replace_themes(model, state, themes);
+}
+
+void add_themes(const Model *model, const State *state, const Themes *themes)
+{
+    Batch *batch = open_batch(
+        model, "UPDATE model._topics t "
+               "SET (theme_id, label_terms, label_marks) = (b.theme_id, b.terms, b.marks) "
+               "FROM batch b (topic_id, theme_id, terms, marks) WHERE t.topic_id = b.topic_id");
+    for (int32 topic = 0; topic < state->topics.count; topic++)
+        ADD_ROW(batch, int32_value(state->topic_ids[topic]),
+                int32_value(theme_id_of(themes, topic)),
+                label_field(&state->label_parts[topic], false),
+                label_field(&state->label_parts[topic], true));
+    close_batch(batch);
+    replace_themes(model, state, themes);
 }

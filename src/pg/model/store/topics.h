@@ -1,9 +1,22 @@
-/* The tables _topics and _h. */
+/* The tables _topics, _h and _themes. */
 #ifndef PG_MODEL_STORE_TOPICS_H
 #define PG_MODEL_STORE_TOPICS_H
 
+#include "core/model/description.h"
+#include "core/model/themes.h"
 #include "pg/model/access/sql.h"
 #include "pg/model/store/state.h"
+
+typedef struct Themes {
+    TmThemes found;
+    int32 ids[TM_MAX_THEMES];
+    TmDescriptions descriptions;
+} Themes;
+
+static inline int32 theme_id_of(const Themes *themes, int32 topic)
+{
+    return themes->ids[themes->found.of_topic[topic]];
+}
 
 /* Loads the topics' ids and their Gram matrix, and none of their terms. */
 void load_topic_list(const Model *model, TmScope *scope, TmTopics *topics, int32 **ids);
@@ -13,7 +26,9 @@ const float *read_topic_weights(const Model *model, Rows *rows, int32 count);
 void add_topic_column(TmTopics *topics, int32 term, const float *weights);
 void load_topics(const Model *model, State *state);
 
-/* Stores the state's topics, and gives those that go on the ids of the stored ones. */
-void replace_topics(Model *model, State *state, const TmCsr *fitted);
+void replace_topics(const Model *model, const State *state, const TmDescriptions *descriptions,
+                    const Themes *themes);
+/* For stored topics of format 1, which lack themes and the parts of their labels. */
+void add_themes(const Model *model, const State *state, const Themes *themes);
 
 #endif

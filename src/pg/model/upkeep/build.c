@@ -10,6 +10,7 @@
 #include "core/model/floods.h"
 #include "pg/model/source/queue.h"
 #include "pg/model/store/clusters.h"
+#include "pg/model/store/layout.h"
 #include "pg/model/store/terms.h"
 #include "pg/model/upkeep/rows.h"
 #include "pg/model/upkeep/upkeep.h"
@@ -29,8 +30,10 @@ typedef struct Build {
     TmScope *reading;
     TmStrings sample;
     TmStringSet terms; /* as the reader numbers them */
+    TmPhrases phrases; /* of those terms */
     Reader *reader;
     TmCsr counts;
+    TmMarkRows marks;
 } Build;
 
 static void learn_rules(Build *build)
@@ -51,7 +54,10 @@ static void read_source(Build *build)
     Model *model = build->model;
     require_ok(build->reading, tm_string_set_init(build->reading, &build->terms));
     build->reader = reader_create(build->reading, &model->manifest.rules, &build->terms);
-    Rows *rows = open_source_rows(model, all_keys(model));
+    require_ok(build->reading, tm_phrases_init(build->reading, &build->phrases));
+    reader_learn_phrases(build->reader, &build->sample, &build->phrases);
+    reader_mark_phrases(build->reader, &build->phrases, build->reading, &build->marks);
+    Rows *rows = open_source_rows(model, all_keys(model), "NULL");
     for (SourceRow row; next_source_row(model, rows, build->documents, &row);) {
         reader_add(build->reader, row.text);
         advance_phase(model, document_count(build->documents), model->progress.documents);
@@ -110,36 +116,73 @@ static void add_terms(Build *build, const int32 *numbers, const int32 *doc_count
                tm_vocabulary_add(&build->state->vocabulary, terms, spellings, doc_counts, count));
 }
 
-static void make_vocabulary(Build *build)
+/* Returns each of the reader's phrases' new number, or -1 if no text has one of its terms. */
+static int32 *renumber_phrases(const Build *build, const int32 *term_numbers)
 {
-    TmScope *scope = build->reading;
-    Manifest *manifest = &build->model->manifest;
-    TmVocabulary *vocabulary = &build->state->vocabulary;
-    const TmStrings *terms = tm_string_set_strings(&build->terms);
-    int32 *order = term_order(scope, terms), *numbers, *doc_counts = NULL, counted = 0;
-    require_ok(scope, TM_NEW(scope, numbers, terms->count));
-    for (int32 i = 0; i < terms->count; i++)
-        numbers[order[i]] = i;
-    require_ok(scope, tm_csr_renumber(scope, &build->counts, numbers, terms->count));
-    require_ok(scope, count_documents(build, &counted, &doc_counts));
+    TmPhrases *kept = &build->state->vocabulary.phrases;
+    int32 *numbers;
+    require_ok(build->reading, TM_NEW(build->reading, numbers, tm_phrase_count(&build->phrases)));
+    for (int32 phrase = 0; phrase < tm_phrase_count(&build->phrases); phrase++) {
+        TmTermPair pair = tm_phrase_terms(&build->phrases, phrase);
+        bool is_used = true;
+        if (pair.first != TM_NEGATION)
+            is_used &= (pair.first = term_numbers[pair.first]) >= 0;
+        if (pair.second != TM_NEGATION)
+            is_used &= (pair.second = term_numbers[pair.second]) >= 0;
+        numbers[phrase] = is_used ? tm_phrase_count(kept) : -1;
+        if (is_used)
+            require_ok(build->reading,
+                       tm_phrases_add(kept, pair, tm_phrase_spelling(&build->phrases, phrase)));
+    }
+    return numbers;
+}
 
-    manifest->counted_docs = counted;
-    start_vocabulary(build->model, build->state->scope, vocabulary);
-    for (int32 first = 0; first < terms->count; first += TERMS_IN_GROUP)
-        add_terms(build, order + first, doc_counts + first,
-                  Min(terms->count - first, TERMS_IN_GROUP));
-    ListCell *cell;
-    List *phrases = reader_find_phrases(build->reader, &build->sample);
-    foreach (cell, phrases) {
-        const Phrase *phrase = lfirst(cell);
-        require_ok(scope,
-                   tm_vocabulary_add_phrase(vocabulary, numbers[phrase->first],
-                                            numbers[phrase->second], string_of(phrase->spelling)));
+static void renumber_marks(Build *build, const int32 *term_numbers)
+{
+    const int32 *phrase_numbers = renumber_phrases(build, term_numbers);
+    Documents *documents = build->documents;
+    for (size_t i = 0; i < build->marks.marks.count; i++) {
+        int32 *mark = &build->marks.marks.items[i];
+        *mark = *mark >= 0 ? phrase_numbers[*mark]
+                           : tm_negation_mark(term_numbers[tm_negation_mark(*mark)]);
+    }
+    for (size_t i = 0; i < build->marks.ends.count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        TmMarks row = tm_mark_row(&build->marks, i);
+        require_ok(documents->scope,
+                   tm_mark_rows_add(documents->scope, &documents->marks, row.marks, row.count));
     }
 }
 
-void put_documents(State *state, Documents *documents, TmCsr *counts, const int32 *order)
+static void make_vocabulary(Build *build)
 {
+    TmScope *scope = build->reading;
+    const TmStrings *terms = tm_string_set_strings(&build->terms);
+    int32 *order = term_order(scope, terms), *numbers, *doc_counts, used = 0, counted = 0;
+    require_ok(scope, TM_NEW(scope, numbers, terms->count));
+    require_ok(scope, tm_csr_column_counts(scope, &build->counts, &doc_counts));
+    /* A term of the sample may be in no text, as where a long one was cut in mid-word. */
+    for (int32 i = 0; i < terms->count; i++) {
+        int32 term = order[i];
+        numbers[term] = doc_counts[term] > 0 ? used : -1;
+        order[used] = term;
+        used += doc_counts[term] > 0;
+    }
+    tm_free(doc_counts);
+    require_ok(scope, tm_csr_renumber(scope, &build->counts, numbers, used));
+    require_ok(scope, count_documents(build, &counted, &doc_counts));
+
+    build->model->manifest.counted_docs = counted;
+    start_vocabulary(build->model, build->state->scope, &build->state->vocabulary);
+    for (int32 first = 0; first < used; first += TERMS_IN_GROUP)
+        add_terms(build, order + first, doc_counts + first, Min(used - first, TERMS_IN_GROUP));
+    renumber_marks(build, numbers);
+}
+
+void put_documents(const Model *model, State *state, Documents *documents, TmCsr *counts,
+                   const int32 *order)
+{
+    attach_marks(documents);
     require_ok(state->scope, tm_vocabulary_weigh(state->scope, &state->vocabulary, counts));
     for (int32 i = 0; i < counts->rows; i++) {
         CHECK_FOR_INTERRUPTS();
@@ -148,6 +191,9 @@ void put_documents(State *state, Documents *documents, TmCsr *counts, const int3
         require_ok(state->scope, tm_collection_put(state->collection,
                                                    document_key(documents, number), document->time,
                                                    tm_csr_row(counts, number), &document->vertex));
+        if (model->manifest.clusters)
+            require_ok(state->scope,
+                       tm_tally_marks(&state->tallies, document->vertex, document->marks, 1));
     }
 }
 
@@ -165,7 +211,7 @@ static void read_documents(Build *build)
     MemoryContext caller = MemoryContextSwitchTo(context);
     read_source(build);
     make_vocabulary(build);
-    put_documents(build->state, build->documents, &build->counts, build->document_order);
+    put_documents(model, build->state, build->documents, &build->counts, build->document_order);
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(context);
     tm_scope_destroy(build->reading);
@@ -203,12 +249,9 @@ void build_model(Model *model, bool keeps_state)
     find_clusters(model, state);
     if (manifest->topics != 0)
         begin_phase(model, "finding topics", 0.9);
-    fit_topics(model, state);
-    begin_phase(model, "writing documents", 1);
-    replace_documents(model, state, build.documents);
+    fit_topics(model, state, build.documents);
     tm_scope_destroy(build.documents->scope);
-    run_sql(model, "SELECT textmine._create_indexes($1) FROM model._model WHERE built_at IS NULL",
-            VALUES(cstring_value(model->name)));
+    create_indexes_if_new(model);
 
     manifest->built_docs = manifest->doc_count;
     manifest->changed_docs = 0;

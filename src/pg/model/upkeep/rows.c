@@ -24,11 +24,17 @@ Value all_keys(const Model *model)
     return (Value){get_array_type(model->key_type), .is_null = true};
 }
 
-Rows *open_source_rows(const Model *model, Value keys)
+const char *embedding_hash_sql(const Source *source)
+{
+    return source->embedding != NULL ? EMBEDDING_HASH : "NULL::bigint";
+}
+
+Rows *open_source_rows(const Model *model, Value keys, const char *embedding_hash)
 {
     return open_large_rows(model,
-                           "SELECT doc_id, doc_time, body FROM model._source "
-                           "WHERE $1 IS NULL OR doc_id = ANY ($1)",
+                           psprintf("SELECT doc_id, doc_time, body, %s FROM model._source "
+                                    "WHERE $1 IS NULL OR doc_id = ANY ($1)",
+                                    embedding_hash),
                            VALUES(keys));
 }
 
@@ -57,6 +63,7 @@ bool next_source_row(const Model *model, Rows *rows, Documents *seen, SourceRow 
     /* As hashtextextended(body, 0), by which the source is compared with the model in SQL. */
     row->document.text_hash = (int64)hash_bytes_extended((const unsigned char *)row->text.bytes,
                                                          (int)row->text.length, 0);
+    row->document.embedding_hash = skip_null(rows) ? NO_EMBEDDING : read_int64(rows);
     if (!add_document(seen, row->key, row->document))
         ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
                 errmsg("two rows in the source of model \"%s\" have the same id", model->name),

@@ -48,6 +48,8 @@ static void need_state(Update *update)
     update->work = child_scope(state->scope);
     update->reader =
         reader_create(update->work, &update->model->manifest.rules, &state->vocabulary.terms);
+    reader_mark_phrases(update->reader, &state->vocabulary.phrases, update->scope,
+                        &update->added->marks);
 }
 
 static const Document *find_document(const Documents *documents, TmString key)
@@ -58,7 +60,8 @@ static const Document *find_document(const Documents *documents, TmString key)
 
 static bool is_same(const Document *a, const Document *b)
 {
-    return a != NULL && b != NULL && a->text_hash == b->text_hash && a->time == b->time;
+    return a != NULL && b != NULL && a->text_hash == b->text_hash && a->time == b->time &&
+           a->embedding_hash == b->embedding_hash;
 }
 
 static void find_changes(Update *update, Value keys)
@@ -66,7 +69,8 @@ static void find_changes(Update *update, Value keys)
     Model *model = update->model;
     Documents *stored = load_documents_of(model, update->scope, keys);
     Documents *present = new_documents(update->scope);
-    Rows *rows = open_source_rows(model, keys);
+    Source source = require_source(model);
+    Rows *rows = open_source_rows(model, keys, embedding_hash_sql(&source));
     for (SourceRow row; next_source_row(model, rows, present, &row);) {
         if (is_same(&row.document, find_document(stored, row.key)))
             continue;
@@ -83,6 +87,37 @@ static void find_changes(Update *update, Value keys)
     }
 }
 
+static void take_out_removed(Update *update)
+{
+    State *state = update->state;
+    check_coverage(state, update->removed);
+    for (int32 i = 0; i < document_count(update->removed); i++) {
+        TmString key = document_key(update->removed, i);
+        const Document *document = &update->removed->list.items[i];
+        if (update->model->manifest.clusters && document_row(state, document).length > 0) {
+            require_ok(state->scope,
+                       tm_tally_marks(&state->tallies, document->vertex, document->marks, -1));
+            /* It may come back with the same terms in other phrases. */
+            require_ok(state->scope,
+                       tm_collection_mark_changed(state->collection, document->vertex));
+        }
+        if (find_document(update->added, key) == NULL)
+            require_ok(state->scope, tm_collection_remove(state->collection, key));
+    }
+}
+
+static void exchange_documents(Update *update)
+{
+    Model *model = update->model;
+    Documents *added = update->added;
+    delete_documents(model, update->removed);
+    place_documents(
+        model, update->state, added,
+        keys_value(model->key_type, tm_string_set_strings(&added->keys), 0, document_count(added)));
+    check_coverage(update->state, added);
+    count_documents_by_day(model, update->removed, added);
+}
+
 static void apply_changes(Update *update)
 {
     Model *model = update->model;
@@ -90,19 +125,15 @@ static void apply_changes(Update *update)
     int32 first_new_term = tm_described_terms(&state->vocabulary);
     TmCsr counts = reader_take_counts(update->reader);
     describe_new_terms(&state->vocabulary, update->reader);
-    for (int32 i = 0; i < document_count(update->removed); i++) {
-        TmString key = document_key(update->removed, i);
-        if (find_document(update->added, key) == NULL)
-            require_ok(state->scope, tm_collection_remove(state->collection, key));
-    }
-    put_documents(state, update->added, &counts, NULL);
+    take_out_removed(update);
+    put_documents(model, state, update->added, &counts, NULL);
     TmChanges changes;
     require_ok(state->scope,
                tm_collection_settle(state->collection, update->work, &routed_joiner, &changes));
 
     store_terms(model, &state->vocabulary, first_new_term);
     store_changes(model, state, &changes);
-    exchange_documents(model, state, update->removed, update->added);
+    exchange_documents(update);
     model->manifest.changed_docs += update->changed;
     tm_scope_destroy(update->work);
     finish_state(model, state, true);
@@ -134,14 +165,18 @@ static int64 reconcile(Model *model, const Source *source)
     model->manifest.partitions = source_fingerprint(model, source->table);
     Rows *rows = open_rows(
         model,
-        "WITH source AS ("
-        "    SELECT doc_id, CASE WHEN isfinite(doc_time) THEN doc_time END AS doc_time,"
-        "           hashtextextended(body, 0) AS text_hash FROM model._source OFFSET 0) "
-        "SELECT doc_id FROM ("
-        "    SELECT doc_id, count(*) AS uses, min(doc_time) AS doc_time,"
-        "           min(text_hash) AS text_hash FROM source GROUP BY doc_id) s "
-        "FULL JOIN model._documents d USING (doc_id) "
-        "WHERE s.uses > 1 OR (s.text_hash, s.doc_time) IS DISTINCT FROM (d.text_hash, d.doc_time)",
+        psprintf("WITH source AS ("
+                 "    SELECT doc_id, CASE WHEN isfinite(doc_time) THEN doc_time END AS doc_time,"
+                 "           hashtextextended(body, 0) AS text_hash, %s AS embedding_hash"
+                 "    FROM model._source OFFSET 0) "
+                 "SELECT doc_id FROM ("
+                 "    SELECT doc_id, count(*) AS uses, min(doc_time) AS doc_time,"
+                 "           min(text_hash) AS text_hash, min(embedding_hash) AS embedding_hash"
+                 "    FROM source GROUP BY doc_id) s "
+                 "FULL JOIN model._documents d USING (doc_id) "
+                 "WHERE s.uses > 1 OR (s.text_hash, s.doc_time, s.embedding_hash)"
+                 "    IS DISTINCT FROM (d.text_hash, d.doc_time, d.embedding_hash)",
+                 embedding_hash_sql(source)),
         NO_VALUES);
     int64 count = 0;
     for (; next_row(rows); count++) {

@@ -4,6 +4,7 @@
 
 #include "pg/model/source/source.h"
 #include "pg/model/store/documents.h"
+#include "pg/model/store/topics.h"
 
 /* Reads the whole source. The state stays in memory if `keeps_state`. */
 void build_model(Model *model, bool keeps_state);
@@ -15,9 +16,20 @@ void update_model(Model *model);
 /* Applies one batch of what is queued. Returns whether there was anything. */
 bool update_model_once(Model *model);
 
+/* Brings a model of an earlier format to today's, which all of the above need. */
+void migrate_model(Model *model);
+
 /* Steps that they share. */
-void fit_topics(Model *model, State *state);
+
+/* Fits the topics to all of the model's documents, and stores both. */
+void fit_topics(Model *model, State *state, Documents *documents);
+/* Finds and describes the themes of the state's topics, in which the documents are placed. */
+void find_missing_themes(Model *model, TmScope *scope, const State *state,
+                         const Documents *documents, Themes *themes);
+/* Places the documents among the state's topics, and adds them to the stored ones. */
+void place_documents(Model *model, const State *state, Documents *documents, Value keys);
 /* Weighs the counts, which have a row for each document, and puts them in the collection. */
-void put_documents(State *state, Documents *documents, TmCsr *counts, const int32 *order);
+void put_documents(const Model *model, State *state, Documents *documents, TmCsr *counts,
+                   const int32 *order);
 
 #endif

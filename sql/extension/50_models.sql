@@ -14,7 +14,9 @@ CREATE PROCEDURE textmine.create_model(
     weighting text = 'log_tfidf',
     maintenance text = 'background',
     rebuild_ratio float8 = 0.5,
-    if_not_exists boolean = false)
+    if_not_exists boolean = false,
+    smoothing boolean = true,
+    embedding_column text = NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_create_model';
 COMMENT ON PROCEDURE textmine.create_model IS
     'makes a schema of topics and clusters for a table, and keeps it current';
@@ -34,7 +36,9 @@ CREATE PROCEDURE textmine.alter_model(
     strip text[] = NULL,
     weighting text = NULL,
     maintenance text = NULL,
-    rebuild_ratio float8 = NULL)
+    rebuild_ratio float8 = NULL,
+    smoothing boolean = NULL,
+    embedding_column text = NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_alter_model';
 COMMENT ON PROCEDURE textmine.alter_model IS
     'changes the options that are not NULL, and rebuilds what depends on them';
@@ -82,7 +86,7 @@ CREATE FUNCTION textmine._models()
 RETURNS TABLE (
     model text, source regclass, doc_count bigint, pending bigint, topics int, clusters bigint,
     threshold float8, language text, maintenance text, built_at timestamptz,
-    updated_at timestamptz, activity text, progress real, last_error text)
+    updated_at timestamptz, activity text, progress real, last_error text, format int)
 STABLE ROWS 10
 LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_models';
 

@@ -1,0 +1,21 @@
+-- Gives a model of format 1 today's tables. The search path is its schema.
+
+-- It goes on making its topics as it did, until its options are altered.
+ALTER TABLE _model
+    ALTER max_iterations DROP NOT NULL,
+    ALTER max_iterations DROP DEFAULT,
+    ADD smoothing boolean NOT NULL DEFAULT false,
+    ADD topics_by_cube_root boolean NOT NULL DEFAULT true,
+    ADD dimensions int NOT NULL DEFAULT 0,
+    ADD embedding_mean real[],
+    ADD next_theme_id int NOT NULL DEFAULT 1;
+ALTER TABLE _model ALTER smoothing SET DEFAULT true, ALTER topics_by_cube_root SET DEFAULT false;
+UPDATE _model SET max_iterations = nullif(max_iterations, 200);
+
+ALTER TABLE _documents ADD embedding_hash bigint, ADD marks int[];
+ALTER TABLE _documents ALTER marks SET STORAGE EXTERNAL, ALTER marks SET STATISTICS 0;
+ALTER TABLE _topics ADD theme_id int, ADD label_terms int[], ADD label_marks int[], ADD centroid real[];
+ALTER TABLE _topic_days ADD covered_count bigint NOT NULL DEFAULT 0;
+
+CREATE TABLE _themes (theme_id int PRIMARY KEY, label text NOT NULL, top_terms text[] NOT NULL);
+CREATE TABLE _theme_labels (theme_id int PRIMARY KEY, custom_label text);

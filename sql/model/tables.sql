@@ -1,0 +1,164 @@
+-- A new model's tables. The search path is its schema, where _queue gives the type of the key.
+
+-- One row. Models are found in the catalogs by this table and its first column.
+CREATE TABLE _model (
+    textmine_format int PRIMARY KEY,
+    -- What the owner asked for.
+    topics int,
+    clusters boolean NOT NULL DEFAULT true,
+    threshold float8 NOT NULL DEFAULT 0.3,
+    language text NOT NULL DEFAULT 'auto',
+    stop_words text[] NOT NULL DEFAULT '{}',
+    strip text[] NOT NULL DEFAULT '{html,boilerplate}',
+    weighting text NOT NULL DEFAULT 'log_tfidf',
+    rebuild_ratio float8 NOT NULL DEFAULT 0.5,
+    solver text NOT NULL DEFAULT 'hals',
+    max_iterations int,
+    tolerance float8 NOT NULL DEFAULT 1e-4,
+    -- What the last build found.
+    languages text[] NOT NULL DEFAULT '{simple}',
+    boilerplate text[] NOT NULL DEFAULT '{}',
+    built_docs bigint NOT NULL DEFAULT 0,
+    counted_docs bigint NOT NULL DEFAULT 0,
+    built_at timestamptz,
+    -- Where maintenance stands. A copy in memory is valid only while its stamp is this one.
+    stamp bigint NOT NULL DEFAULT 0,
+    needs_rebuild boolean NOT NULL DEFAULT true,
+    source_name text NOT NULL DEFAULT '',
+    partitions bigint NOT NULL DEFAULT 0,
+    doc_count bigint NOT NULL DEFAULT 0,
+    changed_docs bigint NOT NULL DEFAULT 0,
+    cluster_count bigint NOT NULL DEFAULT 0,
+    next_topic_id int NOT NULL DEFAULT 1,
+    next_cluster_id bigint NOT NULL DEFAULT 1,
+    updated_at timestamptz,
+    last_error text,
+    -- More of each kind, in the order in which a migrated model gets them.
+    smoothing boolean NOT NULL DEFAULT true,
+    topics_by_cube_root boolean NOT NULL DEFAULT false,
+    dimensions int NOT NULL DEFAULT 0,
+    embedding_mean real[],
+    next_theme_id int NOT NULL DEFAULT 1
+);
+INSERT INTO _model VALUES (2);
+
+-- The model is maintained in the background for as long as this view is there.
+CREATE VIEW _background AS SELECT;
+
+ALTER TABLE _queue REPLICA IDENTITY FULL;
+
+-- Terms are only ever read all together, so a row holds a run of them.
+CREATE TABLE _terms (
+    first_term_id int PRIMARY KEY,
+    terms text[] NOT NULL,
+    spellings text[] NOT NULL,
+    doc_counts int[] NOT NULL
+);
+-- A first term of -1 stands for a negation.
+CREATE TABLE _phrases (
+    rank int PRIMARY KEY,
+    first_term_id int NOT NULL,
+    second_term_id int NOT NULL,
+    spelling text NOT NULL
+);
+
+-- Documents with identical vectors share a vertex, so one more copy costs one narrow row.
+-- A mark is a phrase that the text has, as its rank less 1, or -1 less a term that it negates.
+CREATE TABLE _documents (
+    LIKE _queue,
+    doc_time timestamptz,
+    text_hash bigint NOT NULL,
+    vertex int,
+    topic_id int,
+    score real,
+    fit real,
+    weights real[],
+    embedding_hash bigint,
+    marks int[],
+    PRIMARY KEY (doc_id)
+);
+
+CREATE TABLE _vertices (
+    vertex int PRIMARY KEY,
+    term_ids int[] NOT NULL,
+    weights real[] NOT NULL
+) WITH (toast_tuple_target = 8160);
+
+CREATE TABLE _neighbors (
+    vertex int PRIMARY KEY,
+    neighbors int[] NOT NULL,
+    similarities int[] NOT NULL
+) WITH (fillfactor = 70);
+
+CREATE TABLE _clusters (
+    cluster_id bigint PRIMARY KEY,
+    LIKE _queue,
+    label text NOT NULL,
+    top_terms text[] NOT NULL,
+    doc_count bigint NOT NULL,
+    first_seen timestamptz,
+    last_seen timestamptz,
+    created_at timestamptz NOT NULL DEFAULT statement_timestamp()
+);
+ALTER TABLE _clusters RENAME doc_id TO center_id;
+
+CREATE TABLE _members (
+    cluster_id bigint,
+    similarity float8 NOT NULL,
+    vertex int,
+    PRIMARY KEY (cluster_id, vertex)
+);
+
+CREATE TABLE _topics (
+    topic_id int PRIMARY KEY,
+    weight_index int NOT NULL,
+    label text NOT NULL,
+    coherence float8 NOT NULL,
+    top_terms text[] NOT NULL,
+    terms text[] NOT NULL,
+    weights real[] NOT NULL,
+    gram real[] NOT NULL,
+    theme_id int,
+    label_terms int[],
+    label_marks int[],
+    centroid real[]
+);
+CREATE TABLE _themes (theme_id int PRIMARY KEY, label text NOT NULL, top_terms text[] NOT NULL);
+CREATE TABLE _h (
+    term_id int NOT NULL,
+    doc_count int NOT NULL,
+    term text COLLATE "C" PRIMARY KEY,
+    spelling text NOT NULL,
+    weights real[] NOT NULL
+);
+
+-- Documents by main topic (0 for none) and UTC day (-infinity for none).
+CREATE TABLE _topic_days (
+    topic_id int,
+    day date,
+    doc_count bigint NOT NULL,
+    covered_count bigint NOT NULL DEFAULT 0, -- those with a part of the topic's label
+    PRIMARY KEY (topic_id, day)
+);
+
+-- Apart from the rows that maintenance writes, so that the two never wait for each other.
+CREATE TABLE _topic_labels (topic_id int PRIMARY KEY, custom_label text);
+CREATE TABLE _theme_labels (theme_id int PRIMARY KEY, custom_label text);
+CREATE TABLE _cluster_labels (cluster_id bigint PRIMARY KEY, custom_label text);
+
+-- Compressing and analyzing these arrays would take longer than the rest of a build.
+DO $$
+DECLARE
+    relation regclass;
+    attribute name;
+BEGIN
+    FOR relation, attribute IN
+        SELECT attrelid, attname FROM pg_attribute
+        WHERE attrelid = ANY ('{_terms,_documents,_vertices,_neighbors,_h}'::regclass[])
+          AND attndims > 0
+    LOOP
+        EXECUTE format('ALTER TABLE %s ALTER %2$I SET STORAGE EXTERNAL, ALTER %2$I SET STATISTICS 0',
+                       relation, attribute);
+    END LOOP;
+END
+$$;

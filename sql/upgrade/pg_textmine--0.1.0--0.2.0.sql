@@ -1,0 +1,105 @@
+\echo Use "ALTER EXTENSION pg_textmine UPDATE" to load this file. \quit
+
+-- Models are left alone here. Each is migrated by its next maintenance, as its owner.
+DROP FUNCTION textmine._create_relations, textmine._create_indexes;
+
+-- These gain arguments or columns, so they are made again. The old ones stay for their grants.
+ALTER PROCEDURE textmine.create_model RENAME TO old_create_model;
+ALTER PROCEDURE textmine.alter_model RENAME TO old_alter_model;
+ALTER FUNCTION textmine._models RENAME TO old__models;
+
+CREATE PROCEDURE textmine.create_model(
+    model text,
+    source regclass,
+    text_columns text,
+    id_column text = NULL,
+    time_column text = NULL,
+    filter text = NULL,
+    topics int = NULL,
+    clusters boolean = true,
+    threshold float8 = 0.3,
+    language text = 'auto',
+    stop_words text[] = '{}',
+    strip text[] = '{html,boilerplate}',
+    weighting text = 'log_tfidf',
+    maintenance text = 'background',
+    rebuild_ratio float8 = 0.5,
+    if_not_exists boolean = false,
+    smoothing boolean = true,
+    embedding_column text = NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_create_model';
+COMMENT ON PROCEDURE textmine.create_model IS
+    'makes a schema of topics and clusters for a table, and keeps it current';
+
+CREATE PROCEDURE textmine.alter_model(
+    model text,
+    source regclass = NULL,
+    text_columns text = NULL,
+    id_column text = NULL,
+    time_column text = NULL,
+    filter text = NULL,
+    topics int = NULL,
+    clusters boolean = NULL,
+    threshold float8 = NULL,
+    language text = NULL,
+    stop_words text[] = NULL,
+    strip text[] = NULL,
+    weighting text = NULL,
+    maintenance text = NULL,
+    rebuild_ratio float8 = NULL,
+    smoothing boolean = NULL,
+    embedding_column text = NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_alter_model';
+COMMENT ON PROCEDURE textmine.alter_model IS
+    'changes the options that are not NULL, and rebuilds what depends on them';
+
+CREATE FUNCTION textmine._models()
+RETURNS TABLE (
+    model text, source regclass, doc_count bigint, pending bigint, topics int, clusters bigint,
+    threshold float8, language text, maintenance text, built_at timestamptz,
+    updated_at timestamptz, activity text, progress real, last_error text, format int)
+STABLE ROWS 10
+LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_models';
+
+CREATE OR REPLACE VIEW textmine.models AS SELECT * FROM textmine._models();
+
+DO $$
+DECLARE
+    routine record;
+    command text;
+BEGIN
+    FOR routine IN
+        SELECT new.oid::regprocedure AS name, new.proacl AS new_acl, new.proowner AS new_owner,
+               old.proacl AS old_acl, old.proowner AS old_owner
+        FROM pg_proc new
+        JOIN pg_proc old ON old.proname = 'old_' || new.proname
+                        AND old.pronamespace = new.pronamespace
+        WHERE new.pronamespace = 'textmine'::regnamespace
+          AND new.proname IN ('create_model', 'alter_model', '_models')
+    LOOP
+        EXECUTE format('ALTER ROUTINE %s OWNER TO %s', routine.name, routine.old_owner::regrole);
+        CONTINUE WHEN routine.old_acl IS NULL AND routine.new_acl IS NULL;
+        FOR command IN
+            SELECT format(form, routine.name,
+                          CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                          CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
+            FROM (SELECT 1, 'REVOKE ALL ON ROUTINE %s FROM %s', proacl FROM pg_proc
+                  WHERE oid = routine.name
+                  UNION ALL
+                  SELECT 2, 'GRANT EXECUTE ON ROUTINE %s TO %s %s', routine.old_acl
+                 ) steps (step, form, acl),
+                 aclexplode(coalesce(acl, acldefault('f', routine.old_owner)))
+            ORDER BY step
+        LOOP
+            EXECUTE command;
+        END LOOP;
+        -- What a script grants counts as part of the extension, and pg_dump would leave it out.
+        DELETE FROM pg_init_privs WHERE classoid = 'pg_proc'::regclass AND objoid = routine.name;
+        DELETE FROM pg_shdepend
+        WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+          AND classid = 'pg_proc'::regclass AND objid = routine.name AND deptype = 'i';
+    END LOOP;
+END
+$$;
+
+DROP ROUTINE textmine.old_create_model, textmine.old_alter_model, textmine.old__models;

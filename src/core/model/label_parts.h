@@ -1,0 +1,34 @@
+/* Choosing the words and phrases that are true of a group of documents, and cover most of them. */
+#ifndef TM_MODEL_LABEL_PARTS_H
+#define TM_MODEL_LABEL_PARTS_H
+
+#include "core/model/ranking.h"
+
+#define TM_NO_MARK INT32_MAX
+
+/* A document, or a vertex with all of its documents. */
+typedef struct TmLabelMember {
+    TmRow row;
+    TmMarks marks;
+    int32_t documents;
+} TmLabelMember;
+
+typedef struct TmLabelPart {
+    int32_t term;
+    int32_t mark; /* of the phrase that the term is said in, or TM_NO_MARK */
+} TmLabelPart;
+
+typedef struct TmLabelParts {
+    int32_t count;
+    TmLabelPart items[TM_TOP_TERMS];
+} TmLabelParts;
+
+/* Makes at most `wanted` parts, the best first, from the ranking's first TM_TOP_TERMS terms. */
+TmStatus tm_choose_label_parts(TmScope *scope, const TmVocabulary *vocabulary,
+                               const TmRanking *ranking, const TmLabelMember *members, size_t count,
+                               int32_t wanted, TmLabelParts *parts);
+
+/* Whether one document has any of the parts. */
+bool tm_has_label_part(const TmLabelParts *parts, TmRow row, TmMarks marks);
+
+#endif

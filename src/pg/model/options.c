@@ -1,0 +1,301 @@
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/float.h"
+#include "utils/guc.h"
+#include "utils/syscache.h"
+
+#include "pg/model/options.h"
+
+static __attribute__((noreturn)) void refuse(const char *option, const char *value,
+                                             const char *hint)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("invalid value for %s: %s", option, value), errhint("%s", hint));
+}
+
+/* The position of an option's value among its choices, which end with NULL. */
+static int choose(const char *option, const char *value, const char *const *choices)
+{
+    const char *hint = "Use";
+    for (int i = 0; choices[i] != NULL; i++) {
+        if (pg_strcasecmp(value, choices[i]) == 0)
+            return i;
+        const char *joint = i == 0 ? "" : choices[i + 1] == NULL ? " or" : ",";
+        hint = psprintf("%s%s '%s'", hint, joint, choices[i]);
+    }
+    refuse(option, psprintf("\"%s\"", value), psprintf("%s.", hint));
+}
+
+static void check(const char *option, double value, bool is_valid, const char *hint)
+{
+    if (!is_valid)
+        refuse(option, float8out_internal(value), hint);
+}
+
+static void read_topics(Manifest *manifest, Rows *row)
+{
+    manifest->topics = AUTOMATIC_TOPICS;
+    if (skip_null(row))
+        return;
+    int32 topics = manifest->topics = read_int32(row);
+    check("topics", topics, topics >= 0 && topics <= TM_MAX_TOPICS,
+          psprintf("Use 1 to %d, 0 for no topics, or NULL to have it chosen.", TM_MAX_TOPICS));
+}
+
+static void read_clusters(Manifest *manifest, Rows *row)
+{
+    manifest->clusters = read_bool(row);
+}
+
+static void read_threshold(Manifest *manifest, Rows *row)
+{
+    double threshold = manifest->threshold = read_float8(row);
+    check("threshold", threshold, threshold > 0 && threshold <= 1,
+          "Use a number above 0 and at most 1.");
+}
+
+static void read_language(Manifest *manifest, Rows *row)
+{
+    manifest->language = read_cstring(row);
+}
+
+static void read_stop_words(Manifest *manifest, Rows *row)
+{
+    manifest->rules.stop_words = read_cstrings(row);
+}
+
+static void read_strip(Manifest *manifest, Rows *row)
+{
+    static const char *const choices[] = {"html", "boilerplate", "quotes", NULL};
+    bool *flags[] = {&manifest->rules.strip_html, &manifest->strips_boilerplate,
+                     &manifest->rules.strip_quotes};
+    ListCell *name;
+    List *names = read_cstrings(row);
+    foreach (name, names)
+        *flags[choose("strip", lfirst(name), choices)] = true;
+}
+
+static void read_weighting(Manifest *manifest, Rows *row)
+{
+    static const char *const choices[] = {
+        [TM_LOG_TFIDF] = "log_tfidf", [TM_TFIDF] = "tfidf", [TM_TF] = "tf", NULL};
+    manifest->weighting = choose("weighting", read_cstring(row), choices);
+}
+
+static void read_rebuild_ratio(Manifest *manifest, Rows *row)
+{
+    double ratio = manifest->rebuild_ratio = read_float8(row);
+    check("rebuild_ratio", ratio, ratio > 0,
+          "Use a number above 0, or 'Infinity' for no rebuilds.");
+}
+
+static void read_smoothing(Manifest *manifest, Rows *row)
+{
+    manifest->smoothing = read_bool(row);
+}
+
+static void read_solver(Manifest *manifest, Rows *row)
+{
+    static const char *const choices[] = {[TM_SOLVER_HALS] = "hals", [TM_SOLVER_MU] = "mu", NULL};
+    manifest->solver = choose("solver", read_cstring(row), choices);
+}
+
+static void read_max_iterations(Manifest *manifest, Rows *row)
+{
+    if (skip_null(row))
+        return;
+    int32 iterations = manifest->max_iterations = read_int32(row);
+    check("max_iterations", iterations, iterations >= 1, "Use 1 or more.");
+}
+
+static void read_tolerance(Manifest *manifest, Rows *row)
+{
+    double tolerance = manifest->tolerance = read_float8(row);
+    check("tolerance", tolerance, tolerance >= 0 && isfinite(tolerance),
+          "Use a finite number that is not negative.");
+}
+
+/* What a change of the option calls for. */
+typedef enum Effect {
+    NO_WORK,
+    NEW_TOPICS,
+    REBUILD,
+    NEW_SOURCE,
+} Effect;
+
+typedef struct Option {
+    const char *name; /* of its argument, and of its column in _model */
+    Oid type;
+    Effect effect;
+    void (*read)(Manifest *, Rows *); /* NULL if it has no such column */
+    const char *in_format_1;          /* its value, if that format lacks the column */
+    size_t field;                     /* where a text goes in a SourceDefinition */
+} Option;
+
+#define SOURCE_TEXT(name) #name, TEXTOID, NEW_SOURCE, .field = offsetof(SourceDefinition, name)
+
+static const Option options[] = {
+    {"source", REGCLASSOID, NEW_SOURCE},
+    {SOURCE_TEXT(text_columns)},
+    {SOURCE_TEXT(id_column)},
+    {SOURCE_TEXT(time_column)},
+    {SOURCE_TEXT(filter)},
+    {SOURCE_TEXT(embedding_column)},
+    {"topics", INT4OID, NEW_TOPICS, read_topics},
+    {"clusters", BOOLOID, REBUILD, read_clusters},
+    {"threshold", FLOAT8OID, REBUILD, read_threshold},
+    {"language", TEXTOID, REBUILD, read_language},
+    {"stop_words", TEXTARRAYOID, REBUILD, read_stop_words},
+    {"strip", TEXTARRAYOID, REBUILD, read_strip},
+    {"weighting", TEXTOID, REBUILD, read_weighting},
+    {"maintenance", TEXTOID, NO_WORK},
+    {"rebuild_ratio", FLOAT8OID, NO_WORK, read_rebuild_ratio},
+    {"smoothing", BOOLOID, NEW_TOPICS, read_smoothing, "false"},
+    {"solver", TEXTOID, NEW_TOPICS, read_solver},
+    {"max_iterations", INT4OID, NEW_TOPICS, read_max_iterations},
+    {"tolerance", FLOAT8OID, NEW_TOPICS, read_tolerance},
+};
+
+#define FOR_EACH_OPTION(option)                                                                    \
+    for (const Option *option = options; (option) < options + lengthof(options);                   \
+         (option)++) /* NOLINT */
+
+const char *option_columns(const Model *model)
+{
+    const char *columns = NULL;
+    FOR_EACH_OPTION (option) {
+        if (option->read == NULL)
+            continue;
+        const char *column = option->in_format_1 != NULL
+                                 ? column_or(model, option->name, option->in_format_1)
+                                 : option->name;
+        columns = columns == NULL ? column : psprintf("%s, %s", columns, column);
+    }
+    return columns;
+}
+
+void read_options(Manifest *manifest, Rows *row)
+{
+    FOR_EACH_OPTION (option)
+        if (option->read != NULL)
+            option->read(manifest, row);
+}
+
+struct Arguments {
+    int count;
+    char **names;
+    Value *values;
+};
+
+static Value *find_argument(const Arguments *arguments, const char *name)
+{
+    for (int i = 0; i < arguments->count; i++)
+        if (strcmp(arguments->names[i], name) == 0 && !arguments->values[i].is_null)
+            return &arguments->values[i];
+    return NULL;
+}
+
+static const char *text_argument(const Arguments *arguments, const char *name)
+{
+    const Value *value = find_argument(arguments, name);
+    return value != NULL ? TextDatumGetCString(value->datum) : NULL;
+}
+
+Arguments *read_arguments(FunctionCallInfo fcinfo)
+{
+    HeapTuple procedure = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+    if (!HeapTupleIsValid(procedure))
+        elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+    Arguments *arguments = palloc(sizeof *arguments);
+    Oid *types;
+    char *modes;
+    int declared = get_func_arg_info(procedure, &types, &arguments->names, &modes);
+    arguments->count = arguments->names != NULL ? Min(declared, PG_NARGS()) : 0;
+    arguments->values = palloc(sizeof(Value) * arguments->count);
+    for (int i = 0; i < arguments->count; i++)
+        arguments->values[i] = argument_value(fcinfo, i, types[i]);
+
+    FOR_EACH_OPTION (option) {
+        const Value *value = find_argument(arguments, option->name);
+        if (value != NULL && value->type != option->type)
+            elog(ERROR, "argument %s is declared with the wrong type", option->name);
+    }
+    const char *language = text_argument(arguments, "language");
+    if (language != NULL)
+        *find_argument(arguments, "language") = cstring_value(
+            pg_strcasecmp(language, AUTOMATIC_LANGUAGE) == 0 ? AUTOMATIC_LANGUAGE
+                                                             : qualified_language(language));
+    return arguments;
+}
+
+Datum require_argument(const Arguments *arguments, const char *name)
+{
+    const Value *value = find_argument(arguments, name);
+    if (value == NULL)
+        refuse_null_argument(name);
+    return value->datum;
+}
+
+bool defines_source(const Arguments *arguments)
+{
+    FOR_EACH_OPTION (option)
+        if (option->effect == NEW_SOURCE && find_argument(arguments, option->name) != NULL)
+            return true;
+    return false;
+}
+
+SourceDefinition source_arguments(const Arguments *arguments)
+{
+    const Value *table = find_argument(arguments, "source");
+    SourceDefinition definition = {
+        .table = table != NULL ? DatumGetObjectId(table->datum) : InvalidOid,
+        .search_path = current_search_path(),
+        .date_style = pstrdup(GetConfigOption("DateStyle", false, false))};
+    FOR_EACH_OPTION (option)
+        if (option->field != 0)
+            *(const char **)((char *)&definition + option->field) =
+                text_argument(arguments, option->name);
+    return definition;
+}
+
+void set_maintenance(const Model *model, const char *maintenance)
+{
+    static const char *const choices[] = {"manual", "background", NULL};
+    bool in_background = choose("maintenance", maintenance, choices) == 1;
+    if (in_background != is_in_background(model))
+        run_sql(model,
+                in_background ? "CREATE VIEW model." BACKGROUND_MARK " AS SELECT"
+                              : "DROP VIEW model." BACKGROUND_MARK,
+                NO_VALUES);
+}
+
+/* Returns whether the value is a new one. */
+static bool store_option(const Model *model, const Option *option, Value value)
+{
+    return run_sql(model,
+                   psprintf("UPDATE model._model SET %1$s = %2$s WHERE %1$s IS DISTINCT FROM %2$s",
+                            option->name,
+                            option->type == TEXTARRAYOID ? "array_remove($1, NULL)" : "$1"),
+                   VALUES(value)) > 0;
+}
+
+bool store_options(Model *model, const Arguments *arguments)
+{
+    Effect effect = NO_WORK;
+    FOR_EACH_OPTION (option) {
+        const Value *value = find_argument(arguments, option->name);
+        if (value != NULL && option->read != NULL && store_option(model, option, *value))
+            effect = Max(effect, option->effect);
+    }
+    if (effect != NO_WORK)
+        run_sql(model,
+                "UPDATE model._model SET needs_rebuild = needs_rebuild OR $1,"
+                "    topics_by_cube_root = topics_by_cube_root AND NOT smoothing",
+                VALUES(bool_value(effect == REBUILD)));
+    const char *maintenance = text_argument(arguments, "maintenance");
+    if (maintenance != NULL)
+        set_maintenance(model, maintenance);
+    read_manifest(model);
+    return effect == NEW_TOPICS;
+}

@@ -1,0 +1,32 @@
+/* A model's options: how procedures take them, where they are kept, and what a change calls for. */
+#ifndef PG_MODEL_OPTIONS_H
+#define PG_MODEL_OPTIONS_H
+
+#include "pg/model/access/sql.h"
+#include "pg/model/source/definition.h"
+
+/*
+ * A procedure's arguments, by the names that the catalog gives them. One that it lacks counts as
+ * NULL, so the library also serves the declarations of an earlier release.
+ */
+typedef struct Arguments Arguments;
+
+/* Call it before a model is entered, since a language is looked up in the caller's search path. */
+Arguments *read_arguments(FunctionCallInfo fcinfo);
+Datum require_argument(const Arguments *arguments, const char *name);
+
+bool defines_source(const Arguments *arguments);
+SourceDefinition source_arguments(const Arguments *arguments);
+
+/*
+ * Stores the other options that are not NULL, and reads the manifest again. A change in how texts
+ * are read sets needs_rebuild. Returns whether a change calls for new topics.
+ */
+bool store_options(Model *model, const Arguments *arguments);
+void set_maintenance(const Model *model, const char *maintenance);
+
+/* The columns of _model that read_options takes, which also checks them. */
+const char *option_columns(const Model *model);
+void read_options(Manifest *manifest, Rows *row);
+
+#endif

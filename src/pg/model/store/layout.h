@@ -1,0 +1,19 @@
+/*
+ * Making a model's relations. Their SQL, in sql/model, is part of the library and not of the
+ * extension's script, so the two agree also before ALTER EXTENSION UPDATE.
+ */
+#ifndef PG_MODEL_STORE_LAYOUT_H
+#define PG_MODEL_STORE_LAYOUT_H
+
+#include "pg/model/model.h"
+
+/* In a new schema that has only _queue, as the current user. */
+void create_layout(const char *quoted_schema);
+/* The first build calls this when its rows are in: sorting them is quicker than adding each. */
+void create_indexes_if_new(const Model *model);
+void install_label_triggers(const Model *model);
+
+/* Gives an older model today's relations and format. Its readers wait from here to the commit. */
+void upgrade_layout(Model *model);
+
+#endif

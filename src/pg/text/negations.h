@@ -1,0 +1,16 @@
+/* The negations of a model's languages, which are given as in ReadingRules. */
+#ifndef PG_TEXT_NEGATIONS_H
+#define PG_TEXT_NEGATIONS_H
+
+#include "nodes/pg_list.h"
+
+#include "core/base/strings.h"
+
+/* Whether each UTF-8 spelling is one, by language and then spelling. */
+bool *find_negations(TmScope *scope, List *languages, const TmStrings *spellings);
+
+/* Both give the database's encoding. This is of the first language that has any, or else NULL. */
+TmString plainest_negation(List *languages);
+char *folded_word(TmString spelling);
+
+#endif

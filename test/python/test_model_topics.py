@@ -7,30 +7,14 @@ import random
 import numpy as np
 import pytest
 from scipy.optimize import nnls
+from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import normalized_mutual_info_score
+from sklearn.preprocessing import normalize
 
 from matrices import fetch_matrix, scalar
 from models import assert_right_answer, await_worker, insert_rows
-
-THEMES = ["oil", "hockey", "bread", "orbit", "violin"]
-
-
-def themed_texts(seed, themes, count):
-    """Words such as oil7, by Zipf's law, and some that all themes share."""
-    rng = random.Random(seed)
-    texts = []
-    for theme in itertools.islice(itertools.cycle(themes), count):
-        numbers = rng.choices(range(60), [1 / (rank + 2) for rank in range(60)], k=14)
-        words = [f"{theme}{n}" for n in numbers] + [f"any{rng.randrange(40)}" for _ in range(4)]
-        texts.append(" ".join(rng.sample(words, len(words))))
-    return texts
-
-
-def create(db, texts, options=""):
-    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
-    insert_rows(db, enumerate(texts))
-    db.execute(f"CALL textmine.create_model('m', 'docs', 'body', language => 'simple' {options})")
+from themed import THEMES, create, main_topics, names, themed_texts
 
 
 def topics_by_theme(db):
@@ -55,8 +39,7 @@ def test_weights_are_scikit_learns(db, weighting, options):
 def test_topics_factors_fit_and_coherence(db):
     texts = themed_texts(1, THEMES, 400)
     create(db, texts, ", topics => 5")
-    main = [topic for (topic,) in db.execute("SELECT topic_id FROM m.documents ORDER BY doc_id")]
-    assert normalized_mutual_info_score(main, np.arange(400) % 5) > 0.99
+    assert normalized_mutual_info_score(main_topics(db), np.arange(400) % 5) > 0.99
 
     matrix = fetch_matrix(db, "textmine.model_matrix('m')")
     terms, h = zip(*db.execute("SELECT term, weights FROM m.h"), strict=True)
@@ -110,12 +93,67 @@ def test_similar_to_is_brute_force(db):
     assert [cosines[int(i)] for i, _ in found] == pytest.approx([s for _, s in found], abs=2e-5)
 
 
-@pytest.mark.parametrize(("documents", "topics"), [(3, 2), (20, 3), (1000, 10)])
-def test_the_default_number_of_topics(db, documents, topics):
-    create(db, themed_texts(4, THEMES, documents))
+@pytest.mark.parametrize("smoothing", [True, False])
+@pytest.mark.parametrize(("documents", "topics"), [(20, 5), (1000, 5), (1200, 40)])
+def test_the_number_of_topics_comes_from_the_data(db, documents, topics, smoothing):
+    create(db, themed_texts(4, names(topics), documents), f", smoothing => {smoothing}")
     labels = [label for (label,) in db.execute("SELECT label FROM m.topics")]
     assert len(set(labels)) == topics
     assert all(labels)
+    assert normalized_mutual_info_score(main_topics(db), np.arange(documents) % topics) > 0.95
+
+
+def test_at_most_200_topics_are_found(db):
+    create(db, themed_texts(4, names(230), 230 * 12), ", clusters => false")
+    assert scalar(db, "SELECT count(*) FROM m.topics WHERE doc_count > 0") == 200
+
+
+@pytest.mark.parametrize("solver", ["hals", "mu"])
+def test_both_solvers_serve_smoothed_topics(db, solver):
+    create(db, themed_texts(14, THEMES, 300), ", topics => 2")
+    db.execute("CALL textmine.extract_topics('m', 5, %s, tolerance => 0)", [solver])
+    assert normalized_mutual_info_score(main_topics(db), np.arange(300) % 5) > 0.99
+
+
+def test_smoothing_finds_the_themes_of_real_short_texts(db, corpus):
+    texts, domains = ([row[name] for row in corpus("snippets")] for name in ("body", "labels"))
+    create(db, texts, ", topics => 8, clusters => false", "english")
+    smoothed = normalized_mutual_info_score(main_topics(db), domains)
+    db.execute("CALL textmine.alter_model('m', smoothing => false)")
+    assert smoothed > normalized_mutual_info_score(main_topics(db), domains) + 0.2
+
+
+def test_without_smoothing_the_topics_are_the_plain_nmf(db):
+    texts = themed_texts(15, THEMES, 400)
+    create(db, texts, ", topics => 5, smoothing => false")
+    matrix = fetch_matrix(db, "textmine.model_matrix('m')")
+    terms, h = zip(*db.execute("SELECT term, weights FROM m.h"), strict=True)
+    rows = normalize(matrix.cells[:, [matrix.terms.index(term) for term in terms]])
+    expected = normalize(NMF(5, init="nndsvd", max_iter=1000).fit(rows).components_)
+    assert (expected @ np.array(h)).max(axis=1) == pytest.approx(1, abs=0.002)
+
+
+def test_documents_beyond_the_sample_are_placed_too(db):
+    create(db, themed_texts(16, THEMES, 56000), ", topics => 5, clusters => false")
+    assert normalized_mutual_info_score(main_topics(db), np.arange(56000) % 5) > 0.99
+
+
+@pytest.mark.parametrize("smoothing", [True, False])
+@pytest.mark.parametrize("topics", [12, 60, 1000])
+def test_no_topic_is_empty(db, topics, smoothing):
+    create(db, themed_texts(17, THEMES[:2], 90), f", topics => {topics}, smoothing => {smoothing}")
+    counts = [count for (count,) in db.execute("SELECT doc_count FROM m.topics")]
+    assert min(counts) > 0
+    assert len(counts) == 12 if topics == 12 else len(counts) > 12
+
+
+def test_no_topic_is_made_of_terms_that_occur_once(db):
+    create(db, ["printer paper jam", "password reset link", "refund invoice"], ", topics => 3")
+    assert scalar(db, "SELECT count(*) FROM m.topics") == 0
+    insert_rows(db, [(10, "printer toner"), (11, "refund invoice")])
+    db.execute("CALL textmine.rebuild_model('m')")
+    found = sorted(sorted(terms) for (terms,) in db.execute("SELECT top_terms FROM m.topics"))
+    assert found == [["invoice", "refund"], ["printer"]]
 
 
 def test_a_model_grows_from_an_empty_table_and_keeps_its_ids(db):
@@ -187,27 +225,11 @@ def test_templated_messages_are_grouped_by_their_words(db):
     )
 
 
-def test_words_that_go_together_are_one_phrase(db):
-    rng = random.Random(10)
-    texts = themed_texts(10, THEMES[:3], 300)
-    texts[::3] = [f"{text} crude petroleum {rng.choice(THEMES)}" for text in texts[::3]]
-    create(db, texts, ", topics => 3")
-    assert scalar(db, "SELECT count(*) FROM m.topics WHERE label LIKE '%crude petroleum%'") == 1
-
-
-def test_a_phrase_does_not_span_lines(db):
-    texts = themed_texts(10, THEMES[:3], 300)
-    texts[::3] = [f"{text} crude\npetroleum" for text in texts[::3]]
-    create(db, texts, ", topics => 3, strip => '{}'")
-    label = scalar(db, "SELECT label FROM m.topics WHERE 'crude' = ANY (top_terms[:3])")
-    assert "crude" in label.split(", ")
-
-
 def test_the_order_of_the_rows_does_not_matter(db):
     create(db, themed_texts(11, THEMES, 300))
     db.execute("CREATE TABLE shuffled AS SELECT * FROM docs ORDER BY md5(body)")
     db.execute("CALL textmine.create_model('n', 'shuffled', 'body', 'id', language => 'simple')")
-    for relation in ("topics", "h", "w", "cluster_members"):
+    for relation in ("topics", "themes", "h", "w", "cluster_members"):
         rows = [sorted(db.execute(f"TABLE {model}.{relation}")) for model in "mn"]
         assert rows[0] == rows[1]
 
@@ -219,4 +241,4 @@ def test_a_long_call_reports_its_phases(db):
     phases = [notice.removeprefix('model "m": ') for notice in notices]
     assert phases.index("reading texts") < phases.index("finding clusters")
     assert phases.index("finding clusters") < phases.index("finding topics")
-    assert "documents 2000, topics 13" in notices[-1]
+    assert "documents 2000, topics 5" in notices[-1]

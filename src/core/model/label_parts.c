@@ -199,7 +199,7 @@ static int32_t best_candidate(const Choice *choice, unsigned taken)
     double most = 0;
     for (int32_t place = 0; place < choice->count; place++) {
         const Candidate *candidate = &choice->candidates[place];
-        if (candidate->is_said || choice->candidates[candidate->partner].is_said)
+        if (candidate->is_said)
             continue;
         double worth = 0;
         for (int32_t i = 0; i < choice->set_count; i++) {
@@ -242,6 +242,9 @@ TmStatus tm_choose_label_parts(TmScope *scope, const TmVocabulary *vocabulary,
         if (best < 0)
             break;
         parts->items[parts->count] = choice.candidates[best].part;
+        /* A word whose partner is in the label already stands alone. */
+        if (choice.candidates[choice.candidates[best].partner].is_said)
+            parts->items[parts->count].mark = TM_NO_MARK;
         taken |= 1U << best;
         mark_said(&choice, best);
         mark_said(&choice, choice.candidates[best].partner);

@@ -5,7 +5,8 @@ setup
   SET client_min_messages = warning;
   CREATE TABLE docs (id int PRIMARY KEY, body text);
   INSERT INTO docs VALUES (1, 'printer paper jam'), (2, 'password reset link');
-  CALL textmine.create_model('m', 'docs', 'body', maintenance => 'manual', rebuild_ratio => 100);
+  -- A word that all share gives them a topic.
+  CALL textmine.create_model('m', 'docs', 'body, ''ticket''', maintenance => 'manual', rebuild_ratio => 100);
   CREATE FUNCTION gated(body text) RETURNS text LANGUAGE sql
   AS 'SELECT pg_advisory_xact_lock_shared(1); SELECT body';
 }

@@ -20,6 +20,11 @@ build/venv/requirements.txt: test/requirements.txt
 	@$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@cp $< $@
 
+build/venv/bertopic.txt: test/bench/requirements.txt build/venv/requirements.txt
+	@echo Installing $< into $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps -r $<
+	@cp $< $@
+
 python-environment: $(if $(filter build/venv/%,$(TEST_PYTHON)),build/venv/requirements.txt)
 
 test: python-environment
@@ -54,6 +59,7 @@ bench: BENCHMARK = stages
 bench-live: BENCHMARK = live
 bench-scale: BENCHMARK = scale
 bench-quality: BENCHMARK = quality
+bench-quality: $(if $(filter build/venv/%,$(TEST_PYTHON)),build/venv/bertopic.txt)
 bench bench-live bench-scale bench-quality: python-environment
 	@scripts/install-packages test
 	+$(build_quietly) all

@@ -1,13 +1,15 @@
-"""`make bench-quality`: a default model against labels, beside scikit-learn's topics."""
+"""`make bench-quality`: a default model against labels, beside BERTopic and scikit-learn."""
 
 import argparse
 import re
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from bench import markdown, peer, server
+from bench.embeddings import Vectors, embed
 from bench.measures import NO_TOPIC, BCubed, agreement, coherence, extended_bcubed
 from bench.server import Connection
 from demo.corpus import InputError
@@ -16,6 +18,11 @@ from demo.spreadsheet import find_column
 from demo.table import read_table
 
 TOP_TERMS = 10
+COMPARED = [
+    *("True number", "With MiniLM", "BERTopic", "scikit-learn"),
+    *("Own number", "BERTopic"),
+    *("Topics found", "BERTopic"),
+]
 
 
 class Topics(NamedTuple):
@@ -71,45 +78,116 @@ def score_clusters(db: Connection, labels: list[set[str]]) -> BCubed:
     )
 
 
-def measure(db: Connection, path: Path, peer_language: str | None) -> None:
-    texts, labels = read_labelled(path)
-    server.drop_model(db)
-    server.load_texts(db, "docs", texts)
-    db.execute("CALL textmine.create_model('bench', 'docs', 'body')")
-    found = server.fetch_value(db, "SELECT language::text FROM textmine.models")
-    languages = re.findall(r"\w+", peer_language or found)
-    stop_list = [word for language in languages for word in peer.stop_words(db, language)]
+class Corpus(NamedTuple):
+    name: str
+    texts: list[str]
+    labels: list[set[str]]
 
-    ours = model_topics(db)
-    count = len(ours.top_terms)
-    sides = ours, peer_topics(texts, count, stop_list)
-    clusters = score_clusters(db, labels)
-    markdown.print_row(
-        path.name.split(".")[0],
-        f"{len(texts):,}",
-        ", ".join(languages),
-        count,
-        *(f"{agreement(side.main, labels):.3f}" for side in sides),
-        *(f"{coherence(side.top_terms, texts):.3f}" for side in sides),
-        f"{coherence(heaviest_terms(db), texts):.3f}",
-        f"{clusters.f:.3f} ({clusters.precision:.3f}, {clusters.recall:.3f})",
+
+def load_corpus(db: Connection, path: Path) -> Corpus:
+    corpus = Corpus(path.name.split(".")[0], *read_labelled(path))
+    server.drop_model(db)
+    server.load_texts(db, "docs", corpus.texts)
+    db.execute("CALL textmine.create_model('bench', 'docs', 'body', maintenance => 'manual')")
+    return corpus
+
+
+def model_languages(db: Connection, given: str | None) -> list[str]:
+    found = server.fetch_value(db, "SELECT language::text FROM textmine.models")
+    return re.findall(r"\w+", given or found)
+
+
+def stop_list_of(db: Connection, languages: list[str]) -> list[str]:
+    return [word for language in languages for word in peer.stop_words(db, language)]
+
+
+def print_defaults(db: Connection, paths: list[Path], peer_language: str | None) -> None:
+    markdown.print_header(
+        *("Corpus", "Documents", "Language", "Topics"),
+        *("NMI", "scikit-learn's", "NPMI", "scikit-learn's", "NPMI by weight alone", "Coverage"),
+        "FBCubed (precision, recall)",
     )
+    for path in paths:
+        name, texts, labels = load_corpus(db, path)
+        languages = model_languages(db, peer_language)
+        ours = model_topics(db)
+        count = len(ours.top_terms)
+        sides = ours, peer_topics(texts, count, stop_list_of(db, languages))
+        clusters = score_clusters(db, labels)
+        markdown.print_row(
+            *(name, f"{len(texts):,}", ", ".join(languages), count),
+            *(f"{agreement(side.main, labels):.3f}" for side in sides),
+            *(f"{coherence(side.top_terms, texts):.3f}" for side in sides),
+            f"{coherence(heaviest_terms(db), texts):.3f}",
+            f"{server.fetch_value(db, 'SELECT sum(coverage * share) FROM bench.topics'):.2f}",
+            f"{clusters.f:.3f} ({clusters.precision:.3f}, {clusters.recall:.3f})",
+        )
+
+
+def add_embeddings(db: Connection, vectors: Vectors) -> None:
+    db.execute("CREATE TEMP TABLE vectors (id int, embedding real[])")
+    with db.cursor().copy("COPY vectors FROM STDIN (FORMAT binary)") as copy:
+        copy.set_types(["int4", "float4[]"])
+        for row in enumerate(vectors.tolist()):
+            copy.write_row(row)
+    db.execute("""ALTER TABLE docs ADD embedding real[];
+                  UPDATE docs d SET embedding = v.embedding FROM vectors v WHERE d.id = v.id;
+                  DROP TABLE vectors""")
+    db.execute("CALL textmine.alter_model('bench', embedding_column => 'embedding')")
+
+
+def compare(db: Connection, corpus: Corpus, languages: list[str], seeds: int) -> list[float]:
+    """The figures of COMPARED."""
+    from bench import bertopic_peer  # Slow to import, and only installed for this.
+
+    _, texts, labels = corpus
+    count = len({label for own in labels if len(own) == 1 for label in own})
+    vectors = embed(texts)
+    own = model_topics(db)
+    db.execute("CALL textmine.extract_topics('bench', %s)", [count])
+    given = model_topics(db)
+    add_embeddings(db, vectors)
+    runs = [bertopic_peer.main_topics(texts, vectors, count, seed) for seed in range(seeds)]
+    return [
+        agreement(given.main, labels),
+        agreement(model_topics(db).main, labels),
+        fmean(agreement(run.reduced, labels) for run in runs),
+        agreement(peer_topics(texts, count, stop_list_of(db, languages)).main, labels),
+        agreement(own.main, labels),
+        fmean(agreement(run.found, labels) for run in runs),
+        len(own.top_terms),
+        fmean(len(set(run.found)) for run in runs),
+    ]
+
+
+def print_comparison(
+    db: Connection, paths: list[Path], peer_language: str | None, seeds: int
+) -> None:
+    def print_figures(name: str, figures: list[float]) -> None:
+        scores, counts = figures[:-2], figures[-2:]
+        markdown.print_row(name, *(f"{s:.3f}" for s in scores), *(f"{n:.0f}" for n in counts))
+
+    markdown.print_header("NMI", *COMPARED)
+    rows = []
+    for path in paths:
+        corpus = load_corpus(db, path)
+        rows.append(compare(db, corpus, model_languages(db, peer_language), seeds))
+        print_figures(corpus.name, rows[-1])
+    print_figures("Mean", [fmean(figures) for figures in zip(*rows, strict=True)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("csv", nargs="+", type=Path, help="with id,labels,body; | between labels")
-    parser.add_argument("--peer-language", help="of its stop list; by default what the model found")
+    add = parser.add_argument
+    add("csv", nargs="+", type=Path, help="with id,labels,body; | between labels")
+    add("--peer-language", help="of its stop list; by default what the model found")
+    add("--seeds", type=int, default=3, help="BERTopic's runs, which are averaged; 0 leaves it out")
     arguments = parser.parse_args()
     db = server.connect()
     markdown.print_peer_versions()
-    markdown.print_header(
-        *("Corpus", "Documents", "Language", "Topics"),
-        *("NMI", "scikit-learn's", "NPMI", "scikit-learn's", "NPMI by weight alone"),
-        "FBCubed (precision, recall)",
-    )
-    for path in arguments.csv:
-        measure(db, path, arguments.peer_language)
+    print_defaults(db, arguments.csv, arguments.peer_language)
+    if arguments.seeds > 0:
+        print_comparison(db, arguments.csv, arguments.peer_language, arguments.seeds)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ from watching import wait_until
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 RELEASES = sorted(folder.name for folder in FIXTURES.iterdir())
-VIEWS = ["documents", "topics", "doc_topics", "w", "h", "clusters", "cluster_members"]
+VIEWS = ["documents", "topics", "themes", "doc_topics", "w", "h", "clusters", "cluster_members"]
 
 
 def contents(db, model="m"):

@@ -106,6 +106,12 @@ def ukrainian_hunspell(db: Connection) -> str:
     return "public.uk"
 
 
+@pytest.fixture
+def pgvector(db: Connection) -> None:
+    if not db.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'").fetchall():
+        pytest.skip("this PostgreSQL does not have pgvector")
+
+
 @pytest.fixture(scope="session")
 def shared_file() -> Callable[[str], Path]:
     def find(name: str) -> Path:

@@ -1,14 +1,17 @@
 """Runs the recipes of docs/cookbook.md, as they stand on the page, on made-up tickets."""
 
 import re
+import sys
 import uuid
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psycopg
 import pytest
 
+from bench.embeddings import embed
 from tickets import CONSUMERS, ENTERPRISE, THEME_OF, THEMES, TICKETS, theme_named
 
 PAGE = (Path(__file__).parents[2] / "docs/cookbook.md").read_text()
@@ -213,9 +216,25 @@ def test_dbt(db, recipe):
     assert named == [SIZES["refund"] + 1]
 
 
-def test_pgvector(db, recipe):
-    if not column(db, "SELECT name FROM pg_available_extensions WHERE name = 'vector'"):
-        pytest.skip("this PostgreSQL does not have pgvector")
+def test_embeddings(db, pgvector, recipe, monkeypatch):
+    """The page's encoder is the same model, but needs PyTorch."""
+    encoder = SimpleNamespace(SentenceTransformer=lambda _: SimpleNamespace(encode=embed))
+    monkeypatch.setitem(sys.modules, "sentence_transformers", encoder)
+    add_column, fill, use = recipe
+    run(db, add_column)
+    exec(fill, {"connection": db})
+    run(db, use)
+    topics = dict(db.execute("SELECT doc_id, topic_id FROM support.documents").fetchall())
+    assert len({(topics[ticket], theme) for ticket, theme in THEME_OF.items()}) == len(THEMES)
+
+    add_tickets(db, ["I would like my money returned"])
+    exec(fill, {"connection": db})
+    db.execute("CALL textmine.update_model('support')")
+    (label,) = column(db, "SELECT label FROM support.documents WHERE doc_id = 1000")
+    assert theme_named(label) == "refund"
+
+
+def test_weights_as_vectors(db, pgvector, recipe):
     assert [THEME_OF[ticket] for (ticket,) in run(db, *recipe)] == [THEME_OF[42]] * 5
 
 

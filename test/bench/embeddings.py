@@ -5,9 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
-import onnxruntime
-from huggingface_hub import hf_hub_download
-from tokenizers import Padding, Tokenizer, Truncation
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
@@ -19,6 +16,11 @@ Vectors = npt.NDArray[np.float32]
 
 def encode(texts: list[str]) -> Vectors:
     """The mean of each text's first tokens, at unit length."""
+    # Here, so that all else runs on a machine without them.
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Padding, Tokenizer, Truncation
+
     tokenizer = Tokenizer.from_pretrained(MODEL).compile()
     network = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
     # Texts of about one length share a batch, so that little of it is padding.

@@ -174,9 +174,12 @@ static TmStatus average(TmScope *scope, const Grouping *grouping)
         for (int32_t cell = 0; cell < cells.length; cell++)
             draft->h[cells.indices[cell] * width + topic] += cells.values[cell];
     }
-    for (size_t i = 0; i < size; i++)
-        if (draft->h[i] > 0)
-            draft->h[i] = powf(draft->h[i], CENTROID_POWER);
+    for (float *weights = draft->h; weights < draft->h + size; weights += width) {
+        TM_TRY(tm_check_stop(scope));
+        for (int32_t topic = 0; topic < draft->count; topic++)
+            if (weights[topic] > 0)
+                weights[topic] = powf(weights[topic], CENTROID_POWER);
+    }
     double *lengths;
     TM_TRY(column_lengths(scratch, draft->h, matrix->columns, draft->width, &lengths));
     for (float *weights = draft->h; weights < draft->h + size; weights += width)

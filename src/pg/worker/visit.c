@@ -66,8 +66,6 @@ static void maintain(void *argument)
     enter_model(model, false);
     read_manifest(model);
     if (model->manifest.format < MODEL_FORMAT) {
-        /* Readers queue up behind a wait for the views, so it is kept short and tried again. */
-        pin_setting("lock_timeout", "1s");
         migrate_model(model);
         visit->outcome = WORKED;
     } else if (update_model_once(model))

@@ -26,6 +26,11 @@ def print_counted(count: int, label: str) -> None:
 
 def print_topics() -> None:
     topics = query("SELECT * FROM demo.topics ORDER BY doc_count DESC, topic_id")
+    themes = query("SELECT * FROM demo.themes ORDER BY doc_count DESC, theme_id")
+    if len(themes) < len(topics):
+        heading(f"{len(themes)} themes, which group the topics")
+        for theme in themes:
+            print_counted(theme["doc_count"], theme["label"])
     heading(f"{len(topics)} topics, with their documents and top terms")
     for topic in topics:
         print_counted(topic["doc_count"], topic["label"])

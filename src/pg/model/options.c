@@ -157,9 +157,8 @@ static const Option options[] = {
     {"tolerance", FLOAT8OID, NEW_TOPICS, read_tolerance},
 };
 
-#define FOR_EACH_OPTION(option)                                                                    \
-    for (const Option *option = options; (option) < options + lengthof(options);                   \
-         (option)++) /* NOLINT */
+#define FOR_EACH_OPTION(name) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                     \
+    for (const Option *name = options; (name) < options + lengthof(options); (name)++)
 
 const char *option_columns(const Model *model)
 {

@@ -54,7 +54,7 @@ CREATE TABLE _terms (
     spellings text[] NOT NULL,
     doc_counts int[] NOT NULL
 );
--- A first term of -1 stands for a negation.
+-- A negative term stands for a negation.
 CREATE TABLE _phrases (
     rank int PRIMARY KEY,
     first_term_id int NOT NULL,

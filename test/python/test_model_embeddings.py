@@ -122,6 +122,23 @@ def test_embeddings_that_never_come_change_nothing(db, docs):
     assert agreement(db) > 0.97
 
 
+def test_a_first_embedding_of_the_wrong_length_does_not_bind_the_others(db, docs):
+    db.execute("ALTER TABLE docs ADD late real[]")
+    create(db, embedding_column="late")
+    for change in ["'{1,2,3}' WHERE id = 0", "vector WHERE id < 5"]:
+        db.execute(f"UPDATE docs SET late = {change}; CALL textmine.update_model('m')")
+    db.execute("UPDATE docs SET late = '{1,2,3}' WHERE id = 9")
+    with pytest.raises(errors.DataException, match=r"row 9 .* 3 dimensions, not 21"):
+        db.execute("CALL textmine.update_model('m')")
+
+
+def test_the_embedding_of_a_later_copy_serves_the_fit(db, docs):
+    db.execute("""INSERT INTO docs SELECT id + 1000, body, vector FROM docs;
+                  UPDATE docs SET vector = NULL WHERE id < 1000""")
+    create(db)
+    assert normalized_mutual_info_score(main_topics(db)[ROWS:], np.arange(ROWS) % CLASSES) > 0.97
+
+
 @pytest.mark.parametrize("embedded", ["id = 7", "id < 200", "id % 4 = 0"])
 def test_a_part_of_the_rows_may_have_embeddings(db, docs, embedded):
     db.execute(f"""UPDATE docs SET body = body || repeat(' sure' || id % 4, 5)

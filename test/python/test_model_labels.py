@@ -150,6 +150,17 @@ def test_a_usual_negation_stays_with_its_word(db, language, wording, part):
         assert part in scalar(db, largest).split(", "), relation
 
 
+def test_a_negation_is_worded_as_in_its_own_documents(db):
+    texts = [f"Cannot pay! {n}x" for n in range(40)]
+    texts += [f"shoplifter left without paying {n}y" for n in range(60)]
+    create(db, texts + [f"weather sunny {n}z" for n in range(150)], ", topics => 3", "english")
+    first, second = column(
+        db, "SELECT label FROM m.documents WHERE doc_id IN (0, 40) ORDER BY doc_id"
+    )
+    assert first == "cannot pay"
+    assert "without paying" in second.split(", ")
+
+
 def test_a_word_that_is_new_since_the_build_is_negated_too(db):
     create(db, themed_texts(5, THEMES, 100), MANUAL, "english")
     insert_rows(db, [(1000, "The voucher wasn't accepted"), (1001, "voucher never accepted!")])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from psycopg import errors
 
 from matrices import scalar
 from models import await_worker
@@ -266,3 +267,62 @@ def test_a_migration_waits_for_readers_and_writers_do_not_wait_for_it(old):
     assert_current(db)
     await_worker(db, "live")
     assert_current(db, "live", "others")
+
+
+@pytest.mark.parametrize("call", ["rebuild_model('m')", "alter_model('m', smoothing => true)"])
+def test_readers_do_not_wait_for_the_work_that_follows_a_migration(old, call):
+    server, _ = old
+    db = server.start().connect()
+    db.execute("ALTER EXTENSION pg_textmine UPDATE; SET lock_timeout = '10s'")
+    obstacle, keeper = server.connect(), server.connect()
+    with ThreadPoolExecutor() as pool, obstacle.transaction():
+        obstacle.execute("LOCK m._h IN SHARE MODE")
+        work = pool.submit(keeper.execute, f"CALL textmine.{call}")
+        wait_until(lambda: scalar(db, "SELECT pg_blocking_pids(%s)", keeper.info.backend_pid))
+        assert scalar(db, "SELECT sum(doc_count) FROM m.themes") == 400
+    work.result()
+
+
+def test_a_rebuild_migrates_a_damaged_model(old):
+    server, _ = old
+    db = server.start().connect()
+    db.execute("DELETE FROM m._terms")
+    with pytest.raises(errors.DataCorrupted):
+        db.execute("CALL textmine.update_model('m')")
+    db.execute("CALL textmine.rebuild_model('m')")
+    assert_current(db)
+    assert scalar(db, "SELECT sum(doc_count) FROM m.themes") == 405
+
+
+def test_what_users_have_done_in_the_schema_is_respected(old):
+    server, _ = old
+    db = server.start().connect()
+    db.execute("""SET ROLE analyst; CREATE VIEW m.themes AS SELECT 'mine' AS name; DROP VIEW report;
+                  ALTER VIEW m.topics SET (security_invoker, security_barrier)""")
+    with pytest.raises(errors.DuplicateTable, match="Rename that relation"):
+        db.execute("CALL textmine.update_model('m')")
+    with pytest.raises(errors.DependentObjectsStillExist):
+        db.execute("CALL textmine.drop_model('m')")
+    db.execute("ALTER VIEW m.themes RENAME TO mine; CALL textmine.update_model('m')")
+    options = "SELECT reloptions FROM pg_class WHERE oid = ANY ('{m.topics,m.themes}'::regclass[])"
+    assert column(db, options) == [["security_invoker=true", "security_barrier=true"]] * 2
+
+
+def test_phrases_are_not_lost_to_a_lock_or_to_an_edit_that_is_undone(make_server, old_files):
+    with installed(old_files):
+        server = make_server().initialize().start(**{"textmine.device": "cpu"})
+        with server.connect() as db:
+            furnish(db)
+            db.execute("CREATE VIEW texts AS TABLE docs")
+            create_model(db, "viewed", "texts", id_column="id", maintenance="manual")
+        server.stop()
+    db = server.start().connect()
+    db.execute("SET lock_timeout = '100ms'")
+    with server.connect() as locker, locker.transaction():
+        locker.execute("LOCK docs")
+        with pytest.raises(errors.LockNotAvailable):
+            db.execute("CALL textmine.alter_model('viewed')")
+
+    db.execute("UPDATE docs SET body = body || '!' WHERE id < 100; CALL textmine.alter_model('m')")
+    db.execute("UPDATE docs SET body = rtrim(body, '!'); CALL textmine.update_model('m')")
+    assert_coverage_is_of_the_kept_labels(db)

@@ -12,7 +12,8 @@ enum {
     OF_PEACE,
     GAS,
     TERMS,
-    CRUDE_OIL = 0
+    CRUDE_OIL = 0,
+    NO_GAS
 };
 
 static const int32_t all_terms[TERMS] = {0, 1, 2, 3, 4, 5, 6};
@@ -96,10 +97,13 @@ TEST(a_phrase_needs_half_of_the_documents_with_each_of_its_words)
 
 TEST(a_usual_negation_stays_with_its_word)
 {
-    static const int32_t terms[] = {OIL, GAS}, mostly[] = {6, 5}, rarely[] = {4, 5};
-    int32_t marks[] = {tm_negation_mark(GAS), tm_negation_mark(OIL)};
-    TmLabelMember member = {{2, terms}, {2, marks, mostly}, 10};
+    static const int32_t terms[] = {OIL, GAS}, mostly[] = {6, 5, 2}, rarely[] = {4, 5, 2},
+                         in_other_words[] = {6, 5, 1};
+    int32_t marks[] = {tm_negation_mark(GAS), tm_negation_mark(OIL), NO_GAS};
+    TmLabelMember member = {{2, terms}, {3, marks, mostly}, 10};
     check_label(scope, ranking_of(terms, 2), &member, 1, "not oil, no gas");
+    member.marks.documents = in_other_words;
+    check_label(scope, ranking_of(terms, 2), &member, 1, "not oil, not gas");
     member.marks.documents = rarely;
     check_label(scope, ranking_of(terms, 2), &member, 1, "not oil, gas");
 }

@@ -4,8 +4,6 @@
 
 /* Top terms may be a little lighter than the heaviest, where they set the topic well apart. */
 #define LIGHTEST_TOP_TERM 0.7F
-/* A label should name most of the documents, so lift counts for less there. */
-#define LABEL_LIFT_POWER 0.5F
 
 static int32_t group_of(const TmPlacedDocuments *documents, const int32_t *groups, int32_t number)
 {
@@ -38,8 +36,6 @@ TmStatus tm_describe_topics(TmScope *scope, const TmVocabulary *vocabulary, cons
                             const int32_t *groups, TmDescriptions *descriptions)
 {
     TM_SCRATCH(scratch, scope);
-    TmRanking *for_labels;
-    TM_TRY(TM_NEW(scratch, for_labels, topics->count));
     TM_TRY(TM_NEW(scope, descriptions->by_weight, topics->count));
     TM_TRY(TM_NEW(scope, descriptions->top_terms, topics->count));
     TM_TRY(TM_NEW(scope, descriptions->coherences, topics->count));
@@ -50,13 +46,13 @@ TmStatus tm_describe_topics(TmScope *scope, const TmVocabulary *vocabulary, cons
         tm_rank_topic_terms(vocabulary, topics, topic, &descriptions->by_weight[topic]);
         const TmRanking *heaviest = &descriptions->by_weight[topic];
         float least = heaviest->count > 0 ? heaviest->scores[heaviest->count - 1] : 1;
-        tm_rank_by_lift(vocabulary, topics, topic, least * LIGHTEST_TOP_TERM, 1,
+        tm_rank_by_lift(vocabulary, topics, topic, least * LIGHTEST_TOP_TERM,
                         &descriptions->top_terms[topic]);
-        tm_rank_by_lift(vocabulary, topics, topic, least, LABEL_LIFT_POWER, &for_labels[topic]);
     }
     TmLabelGroups sorted = {topics->count};
     TM_TRY(sort_by_group(scratch, documents, groups, &sorted));
-    TM_TRY(tm_label_groups(vocabulary, for_labels, &sorted, descriptions->parts,
+    /* Before the top terms are chosen for occurring together, which is the opposite of covering. */
+    TM_TRY(tm_label_groups(vocabulary, descriptions->top_terms, &sorted, descriptions->parts,
                            &descriptions->labels));
     return tm_choose_top_terms(scratch, topics, fitted, descriptions->top_terms,
                                descriptions->coherences);

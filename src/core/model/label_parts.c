@@ -13,6 +13,7 @@
 #define LONGEST_ENDING 3
 /* What a document counts for that an earlier part covers already. */
 #define COVERED_WORTH 0.25
+#define COMMON_WORDING 0.25
 #define MEMBERS_PER_STOP_CHECK 1024
 
 /* A top term. The others are named by their places in the ranking. */
@@ -22,7 +23,8 @@ typedef struct Candidate {
     bool is_said;
     int64_t with_term; /* documents */
     int64_t negated;
-    int64_t followed_by[TM_TOP_TERMS];
+    int32_t negated_as[TM_MAX_WORDINGS];
+    int32_t followed_by[TM_TOP_TERMS];
 } Candidate;
 
 typedef struct Choice {
@@ -80,10 +82,12 @@ static void count_marks(Choice *choice, TmMarks marks)
             continue;
         }
         TmTermPair pair = tm_phrase_terms(phrases, mark);
-        int32_t first = place_of(choice, pair.first);
-        int32_t second = first >= 0 ? place_of(choice, pair.second) : -1;
-        if (second >= 0)
+        int32_t second = place_of(choice, pair.second);
+        int32_t first = second >= 0 ? place_of(choice, pair.first) : -1;
+        if (first >= 0)
             choice->candidates[first].followed_by[second] += documents;
+        else if (second >= 0 && pair.first < 0 && pair.first > TM_NEGATION - TM_MAX_WORDINGS)
+            choice->candidates[second].negated_as[TM_NEGATION - pair.first] += documents;
     }
 }
 
@@ -113,11 +117,23 @@ static bool is_negated(const Choice *choice, const Candidate *word)
            tm_phrases_find(&choice->vocabulary->phrases, plainest) >= 0;
 }
 
+/* In the commonest words of the group's own documents, unless those are rare among them too. */
+static void word_negation(const Choice *choice, Candidate *word)
+{
+    int32_t best = 0;
+    for (int32_t i = 1; i < TM_MAX_WORDINGS; i++)
+        best = word->negated_as[i] > word->negated_as[best] ? i : best;
+    TmTermPair pair = {TM_NEGATION - best, word->part.term};
+    bool is_common = word->negated_as[best] >= COMMON_WORDING * (double)word->negated;
+    word->part.mark = tm_negation_mark(word->part.term);
+    word->part.wording = is_common ? tm_phrases_find(&choice->vocabulary->phrases, pair) : -1;
+}
+
 static void choose_wording(Choice *choice, int32_t place)
 {
     Candidate *word = &choice->candidates[place];
     if (is_negated(choice, word)) {
-        word->part.mark = tm_negation_mark(word->part.term);
+        word_negation(choice, word);
         return;
     }
     int64_t most = 0;

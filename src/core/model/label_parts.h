@@ -16,6 +16,8 @@ typedef struct TmLabelMember {
 typedef struct TmLabelPart {
     int32_t term;
     int32_t mark; /* of the phrase that the term is said in, or TM_NO_MARK */
+    int32_t
+        wording; /* of a negation: a phrase's number, or -1 for the plainest word and the term */
 } TmLabelPart;
 
 typedef struct TmLabelParts {

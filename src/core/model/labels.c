@@ -29,12 +29,10 @@ static TmString label_text(const Label *label)
     return (TmString){label->text.items, label->text.count};
 }
 
-/* A negation is spelled as the sample had it with this term, or else with the plainest word. */
 static TmStatus say(const TmVocabulary *vocabulary, TmLabelPart part, Label *label)
 {
     const TmPhrases *phrases = &vocabulary->phrases;
-    int32_t phrase =
-        part.mark < 0 ? tm_phrases_find(phrases, (TmTermPair){TM_NEGATION, part.term}) : part.mark;
+    int32_t phrase = part.mark < 0 ? part.wording : part.mark;
     if (phrase >= 0 && phrase != TM_NO_MARK)
         return append(label, tm_phrase_spelling(phrases, phrase));
     if (phrase < 0) {

@@ -64,7 +64,7 @@ static bool has_digit(TmString term)
 }
 
 void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, int32_t topic,
-                     float least_weight, float lift_power, TmRanking *ranking)
+                     float least_weight, TmRanking *ranking)
 {
     *ranking = (TmRanking){0};
     for (size_t column = 0; column < (size_t)topics->column_count; column++) {
@@ -76,7 +76,7 @@ void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, int
         float total = 0;
         for (int32_t other = 0; other < topics->count; other++)
             total += weights[other];
-        float score = weights[topic] * powf(weights[topic] / total, lift_power);
+        float score = weights[topic] * sqrtf(weights[topic] / total);
         if (has_digit(tm_term_spelling(vocabulary, topics->terms[column])))
             score *= DIGIT_DISCOUNT;
         offer(vocabulary, ranking, TM_MAX_RANKED_TERMS, topics->terms[column], score);

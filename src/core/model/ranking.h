@@ -20,11 +20,11 @@ typedef struct TmRanking {
 void tm_rank_topic_terms(const TmVocabulary *vocabulary, const TmTopics *topics, int32_t topic,
                          TmRanking *ranking);
 /*
- * By weight × lift to a power, which puts first what sets the topic apart from the others. Lift is
+ * By weight × √lift, which puts first what sets the topic apart from the others. Lift is
  * the topic's share of the term's weights. `least_weight` is above 0.
  */
 void tm_rank_by_lift(const TmVocabulary *vocabulary, const TmTopics *topics, int32_t topic,
-                     float least_weight, float lift_power, TmRanking *ranking);
+                     float least_weight, TmRanking *ranking);
 
 /* The first TM_TOP_TERMS of each cluster, by what its members share. */
 TmStatus tm_rank_cluster_terms(TmScope *scope, const TmVocabulary *vocabulary,

@@ -5,6 +5,7 @@
 #include "core/base/hash.h"
 #include "core/base/search.h"
 #include "core/text/counts.h"
+#include "core/text/fold.h"
 #include "core/text/token_stream.h"
 
 #define TEXTS_PER_TASK 64
@@ -32,8 +33,10 @@ typedef struct Walk {
     const Matching *matching;
     const int32_t *terms; /* in the text's language, as `negates` */
     const bool *negates;
-    int32_t previous;   /* the term just before, or TM_NO_TERM */
-    int negation_reach; /* the number of words in which a term would still be negated */
+    TmString token;
+    const char *negation; /* where the last one began */
+    int32_t previous;     /* the term just before, or TM_NO_TERM */
+    int negation_reach;   /* the number of words in which a term would still be negated */
     TM_LIST(int32_t) marks;
     TM_LIST(int32_t) negated; /* a term for each such use */
     TM_LIST(int64_t) uses;    /* of each of those, at the first of its places */
@@ -75,6 +78,19 @@ static void find_spellings(const Walk *walk, const TmTokens *tokens, int32_t *sp
     }
 }
 
+static TmStatus pass_negated_term(Walk *walk, int32_t term)
+{
+    const TmPhrases *phrases = walk->matching->search->phrases;
+    TmString span = {walk->negation, walk->token.bytes + walk->token.length - walk->negation};
+    TmFoldBuffer buffer;
+    TmString wording = tm_fold(span, false, &buffer);
+    for (int32_t i = 0, phrase;
+         (phrase = tm_phrases_find(phrases, (TmTermPair){TM_NEGATION - i, term})) >= 0; i++)
+        if (tm_string_compare(tm_phrase_spelling(phrases, phrase), wording) == 0)
+            TM_TRY(TM_APPEND(walk->scope, walk->marks, phrase));
+    return TM_APPEND(walk->scope, walk->negated, term);
+}
+
 static TmStatus pass_term(Walk *walk, int32_t term)
 {
     TmTermPair pair = {walk->previous, term};
@@ -85,7 +101,7 @@ static TmStatus pass_term(Walk *walk, int32_t term)
             TM_TRY(TM_APPEND(walk->scope, walk->marks, phrase));
     }
     if (walk->negation_reach > 0)
-        TM_TRY(TM_APPEND(walk->scope, walk->negated, term));
+        TM_TRY(pass_negated_term(walk, term));
     walk->previous = term;
     walk->negation_reach = 0;
     return TM_OK;
@@ -96,6 +112,7 @@ static TmStatus pass_word(Walk *walk, int32_t spelling)
     int32_t entry = walk->terms[spelling];
     if (entry == TM_NO_TERM || walk->negates[spelling]) {
         walk->previous = TM_NO_TERM;
+        walk->negation = walk->negates[spelling] ? walk->token.bytes : walk->negation;
         walk->negation_reach =
             walk->negates[spelling] ? 1 + TM_NEGATION_REACH : TM_MAX(walk->negation_reach - 1, 0);
         return TM_OK;
@@ -114,7 +131,7 @@ static TmStatus pass_tokens(Walk *walk, const TmTokens *tokens, const char **las
     int32_t spellings[TM_TOKENS_PER_READ];
     find_spellings(walk, tokens, spellings);
     for (uint32_t i = 0; i < tokens->count; i++) {
-        TmString token = {bytes + tokens->starts[i], tokens->lengths[i]};
+        TmString token = walk->token = (TmString){bytes + tokens->starts[i], tokens->lengths[i]};
         int32_t spelling = spellings[i];
         bool follows_a_space = token.bytes == *last_end + 1 && **last_end == ' ';
         if (spelling < 0 || (!follows_a_space && tm_is_phrase_break(*last_end, token.bytes))) {

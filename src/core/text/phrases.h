@@ -7,8 +7,13 @@
 
 #include "core/base/strings.h"
 
-/* In the place of a phrase's first term. In both places, it names the plainest negation. */
+/*
+ * In the place of a phrase's first term. A term's negation may be worded in several ways, such as
+ * "not paid" and "can't pay", and the nth of those has TM_NEGATION − n. In both places, it names
+ * the language's plainest negation.
+ */
 #define TM_NEGATION (-1)
+#define TM_MAX_WORDINGS 16
 /* So many stop words may stand between a negation and its term: "not been delivered". */
 #define TM_NEGATION_REACH 1
 
@@ -40,7 +45,7 @@ static inline TmString tm_phrase_spelling(const TmPhrases *phrases, int32_t numb
 }
 
 /*
- * A mark is the number of a phrase of two terms, or this for a term that is negated in at least
+ * A mark is the number of a phrase, or this for a term that is negated in at least
  * half of its uses in the text. So any term can be negated, also one that is new since the build.
  */
 static inline int32_t tm_negation_mark(int32_t term)

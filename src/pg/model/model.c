@@ -22,10 +22,11 @@ static const char *const keyed_tables[] = {
     "_neighbors",  "_clusters",     "_members",       "_topics",    "_h",
     "_topic_days", "_topic_labels", "_cluster_labels"};
 static const char *const tables_since_format_2[] = {"_themes", "_theme_labels"};
+static const char *const views_since_format_2[] = {"themes"};
 static const char *const other_relations[] = {
-    "_queue", "_source",     BACKGROUND_MARK,   "_named_topics", "documents",
-    "topics", "topic_terms", "doc_topics",      "topic_trends",  "w",
-    "h",      "clusters",    "cluster_members", "themes"};
+    "_queue", "_source",     BACKGROUND_MARK,  "_named_topics", "documents",
+    "topics", "topic_terms", "doc_topics",     "topic_trends",  "w",
+    "h",      "clusters",    "cluster_members"};
 
 static bool find_relation(Oid schema, const char *name, FormData_pg_class *relation)
 {
@@ -103,7 +104,11 @@ static List *add_relations(List *relations, const Model *model, const char *cons
 List *model_relations(const Model *model)
 {
     List *tables = add_relations(NIL, model, keyed_tables, lengthof(keyed_tables));
-    tables = add_relations(tables, model, tables_since_format_2, lengthof(tables_since_format_2));
+    if (layout_format(model) > 1) {
+        tables =
+            add_relations(tables, model, tables_since_format_2, lengthof(tables_since_format_2));
+        tables = add_relations(tables, model, views_since_format_2, lengthof(views_since_format_2));
+    }
     return add_relations(tables, model, other_relations, lengthof(other_relations));
 }
 

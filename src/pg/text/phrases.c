@@ -1,6 +1,6 @@
 /*
  * A phrase is a pair of adjacent terms that several texts have, and whose normalized pointwise
- * mutual information is high. A term after a negation is always one, which only gives its spelling.
+ * mutual information is high. A term after a negation is one in each of its wordings.
  */
 #include "postgres.h"
 
@@ -23,7 +23,7 @@
 #define MIN_TEXTS 3
 #define MIN_ASSOCIATION 0.4
 #define MAX_PHRASES 5000
-#define MAX_NEGATED_TERMS 2000
+#define MAX_NEGATIONS 2000
 
 typedef struct Finder {
     TmScope *scope;
@@ -105,6 +105,27 @@ static int32 start_of_phrase(const Finder *finder, int32 place)
     return -1;
 }
 
+/* As it stands in the text, with any stop word inside. */
+static char *negation_at(const Finder *finder, int32 place)
+{
+    const char *words = "";
+    for (; finder->meanings[place].term < 0; place++)
+        words = psprintf(
+            "%s%s ", words,
+            folded_word(tm_string_at(&finder->sample.spellings, finder->sample.words[place])));
+    TmString last = lexicon_word(finder->lexicon, finder->meanings[place].form);
+    return psprintf("%s%.*s", words, (int)last.length, last.bytes);
+}
+
+/* In a pair's key, a hash with the highest bit set tells the wordings of a negation apart. */
+static uint32 first_of_pair(const Finder *finder, int32 place)
+{
+    if (!finder->negates[place])
+        return finder->meanings[place].term;
+    const char *wording = negation_at(finder, place);
+    return (uint32)tm_hash_bytes(wording, strlen(wording)) | 1U << 31;
+}
+
 static TmStatus count_pairs(Finder *finder, int32 term_count)
 {
     TmScope *scope = finder->scope;
@@ -118,7 +139,7 @@ static TmStatus count_pairs(Finder *finder, int32 term_count)
         int32 start = start_of_phrase(finder, (int32)i);
         if (start < 0)
             continue;
-        uint32 first = finder->negates[start] ? TM_NEGATION : finder->meanings[start].term;
+        uint32 first = first_of_pair(finder, start);
         TM_TRY(TM_APPEND(scope, finder->pairs, (uint64)first << 32 | (uint64)term));
         TM_TRY(TM_APPEND(scope, finder->places, start));
     }
@@ -146,22 +167,8 @@ static bool is_unspaced_at(const Finder *finder, int32 place)
     return tm_is_unspaced(tm_string_at(&finder->sample.spellings, finder->sample.words[place]));
 }
 
-/* As it stands in the text, with any stop word inside. */
-static char *negation_at(const Finder *finder, int32 place)
-{
-    const char *words = "";
-    for (; finder->meanings[place].term < 0; place++)
-        words = psprintf(
-            "%s%s ", words,
-            folded_word(tm_string_at(&finder->sample.spellings, finder->sample.words[place])));
-    TmString last = lexicon_word(finder->lexicon, finder->meanings[place].form);
-    return psprintf("%s%.*s", words, (int)last.length, last.bytes);
-}
-
 static char *spelling_at(const Finder *finder, int32 place)
 {
-    if (finder->negates[place])
-        return negation_at(finder, place);
     TmString first = lexicon_word(finder->lexicon, finder->meanings[place].form);
     TmString second = lexicon_word(finder->lexicon, finder->meanings[place + 1].form);
     bool is_joined = is_unspaced_at(finder, place) && is_unspaced_at(finder, place + 1);
@@ -169,22 +176,13 @@ static char *spelling_at(const Finder *finder, int32 place)
                     (int)second.length, second.bytes);
 }
 
-/* The same for places that are spelled alike. */
-static uint64 form_at(const Finder *finder, int32 place)
-{
-    if (!finder->negates[place])
-        return (uint64)finder->meanings[place].form << 32 |
-               (uint64)finder->meanings[place + 1].form;
-    const char *spelling = negation_at(finder, place);
-    return tm_hash_bytes(spelling, strlen(spelling));
-}
-
 /* Of those that tie, the first by bytes. It reorders the places. */
 static char *commonest_spelling(const Finder *finder, int32 *places, size_t count)
 {
     uint64 *forms = palloc(count * sizeof *forms);
     for (size_t i = 0; i < count; i++)
-        forms[i] = form_at(finder, places[i]);
+        forms[i] = (uint64)finder->meanings[places[i]].form << 32 |
+                   (uint64)finder->meanings[places[i] + 1].form;
     require_ok(finder->scope, tm_sort(finder->scope, forms, places, count));
 
     char *best = NULL;
@@ -224,8 +222,9 @@ static List *rank_phrases(const Finder *finder, bool of_negations, int most)
             continue;
         uint64 pair = finder->pairs.items[start];
         RankedPhrase *ranked = palloc(sizeof *ranked);
-        *ranked = (RankedPhrase){{(int32)(pair >> 32), (int32)pair},
-                                 commonest_spelling(finder, places, end - start),
+        *ranked = (RankedPhrase){{of_negations ? TM_NEGATION : (int32)(pair >> 32), (int32)pair},
+                                 of_negations ? negation_at(finder, *places)
+                                              : commonest_spelling(finder, places, end - start),
                                  strength};
         phrases = lappend(phrases, ranked);
     }
@@ -243,14 +242,18 @@ void find_phrases(const ReadingRules *rules, Lexicon *lexicon, const TmStringSet
     read_words(&finder, rules->languages);
     require_ok(scope, count_pairs(&finder, tm_string_set_strings(terms)->count));
     List *ranked = rank_phrases(&finder, false, MAX_PHRASES);
-    ranked = list_concat(ranked, rank_phrases(&finder, true, MAX_NEGATED_TERMS));
+    ranked = list_concat(ranked, rank_phrases(&finder, true, MAX_NEGATIONS));
     tm_scope_destroy(scope);
 
     ListCell *cell;
     foreach (cell, ranked) {
         const RankedPhrase *phrase = lfirst(cell);
-        require_ok(phrases->spellings.scope,
-                   tm_phrases_add(phrases, phrase->terms, string_of(phrase->spelling)));
+        TmTermPair pair = phrase->terms;
+        while (pair.first < 0 && tm_phrases_find(phrases, pair) >= 0)
+            pair.first--;
+        if (pair.first > TM_NEGATION - TM_MAX_WORDINGS)
+            require_ok(phrases->spellings.scope,
+                       tm_phrases_add(phrases, pair, string_of(phrase->spelling)));
     }
     TmString plainest = plainest_negation(rules->languages);
     if (plainest.bytes != NULL)

@@ -28,7 +28,8 @@ struct Rows {
     TmIntegerKey key;
 };
 
-void require_same_schema(const Model *model)
+/* No lock keeps a schema from being renamed, and another may take its name at any moment. */
+static void require_same_schema(const Model *model)
 {
     AcceptInvalidationMessages();
     if (get_namespace_oid(model->name, true) != model->schema)

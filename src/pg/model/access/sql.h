@@ -9,8 +9,6 @@
 uint64 run_sql(const Model *model, const char *sql, Values values);
 /* For a statement that holds names or a user's text, and so must be left as it is. */
 void run_verbatim(const char *sql);
-/* No lock keeps a schema from being renamed, and another may take its name at any moment. */
-void require_same_schema(const Model *model);
 
 /*
  * A query's rows, a few at a time. Columns are read from left to right. The owner can change a

@@ -8,7 +8,6 @@
 #include "catalog/namespace.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
-#include "tcop/pquery.h"
 #include "utils/guc.h"
 
 #include "pg/model/access/locks.h"
@@ -59,20 +58,6 @@ static void take_up_source(Model *model, const SourceDefinition *definition)
     }
     model->manifest.needs_rebuild |= is_changed;
     save_upkeep(model);
-}
-
-static bool may_commit(FunctionCallInfo fcinfo)
-{
-    return fcinfo->context != NULL && IsA(fcinfo->context, CallContext) &&
-           !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction();
-}
-
-static void commit(void)
-{
-    SPI_connect_ext(SPI_OPT_NONATOMIC);
-    SPI_commit();
-    SPI_finish();
-    EnsurePortalSnapshotExists();
 }
 
 static void build(void *argument)
@@ -245,6 +230,7 @@ Datum textmine_create_model(PG_FUNCTION_ARGS)
         ereport(NOTICE, errmsg("model \"%s\" already exists, skipping", name));
         PG_RETURN_VOID();
     }
+    migrate_apart(fcinfo, &model);
     change_source(&model, &definition);
     change_options(&model, arguments);
     if (may_commit(fcinfo))
@@ -279,6 +265,7 @@ Datum textmine_alter_model(PG_FUNCTION_ARGS)
 {
     Alteration alteration = {model_argument(fcinfo, "alter_model"), read_arguments(fcinfo)};
     Model *model = &alteration.model;
+    migrate_apart(fcinfo, model);
     if (!defines_source(alteration.arguments)) {
         alter_and_build(&alteration);
         PG_RETURN_VOID();

@@ -1,9 +1,12 @@
 /* update_model, extract_topics, rebuild_model and drop_model. */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
+#include "tcop/pquery.h"
 #include "utils/lsyscache.h"
 
 #include "pg/model/access/locks.h"
@@ -11,6 +14,7 @@
 #include "pg/model/options.h"
 #include "pg/model/source/triggers.h"
 #include "pg/model/upkeep/upkeep.h"
+#include "pg/runtime/attempt.h"
 #include "pg/worker/wakeup.h"
 
 Model model_argument(FunctionCallInfo fcinfo, const char *procedure)
@@ -54,6 +58,37 @@ void open_for_upkeep(Model *model, List *more_locks)
     migrate_model(model);
 }
 
+bool may_commit(FunctionCallInfo fcinfo)
+{
+    return fcinfo->context != NULL && IsA(fcinfo->context, CallContext) &&
+           !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction();
+}
+
+void commit(void)
+{
+    SPI_connect_ext(SPI_OPT_NONATOMIC);
+    SPI_commit();
+    SPI_finish();
+    EnsurePortalSnapshotExists();
+}
+
+static void migrate(void *model)
+{
+    open_for_upkeep(model, NIL);
+    leave_model(model);
+}
+
+void migrate_apart(FunctionCallInfo fcinfo, Model *model)
+{
+    if (layout_format(model) == MODEL_FORMAT || !may_commit(fcinfo))
+        return;
+    ErrorData *error = attempt(migrate, model);
+    /* A rebuild can mend that, and other work will meet it again. */
+    if (error != NULL && error->sqlerrcode != ERRCODE_DATA_CORRUPTED)
+        ReThrowError(error);
+    commit();
+}
+
 void report_model(const Model *model)
 {
     const Manifest *manifest = &model->manifest;
@@ -84,6 +119,7 @@ PG_FUNCTION_INFO_V1(textmine_update_model);
 Datum textmine_update_model(PG_FUNCTION_ARGS)
 {
     Model model = model_argument(fcinfo, "update_model");
+    migrate_apart(fcinfo, &model);
     open_for_upkeep(&model, NIL);
     update_model(&model);
     leave_model(&model);
@@ -94,6 +130,7 @@ PG_FUNCTION_INFO_V1(textmine_rebuild_model);
 Datum textmine_rebuild_model(PG_FUNCTION_ARGS)
 {
     Model model = model_argument(fcinfo, "rebuild_model");
+    migrate_apart(fcinfo, &model);
     lock_and_enter(&model, NIL);
     /* So a migration need not read the old contents, which may be damaged. */
     model.manifest.needs_rebuild = true;
@@ -109,6 +146,7 @@ Datum textmine_extract_topics(PG_FUNCTION_ARGS)
 {
     Model model = model_argument(fcinfo, "extract_topics");
     const Arguments *arguments = read_arguments(fcinfo);
+    migrate_apart(fcinfo, &model);
     open_for_upkeep(&model, NIL);
     store_options(&model, arguments);
     Source source;

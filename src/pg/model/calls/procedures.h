@@ -8,6 +8,12 @@
 
 /* The model that the first argument names, for its owner to change. */
 Model model_argument(FunctionCallInfo fcinfo, const char *procedure);
+/* Whether the procedure was called where it may commit, and the commit itself. */
+bool may_commit(FunctionCallInfo fcinfo);
+void commit(void);
+/* Where it may, migrates an old model and commits, so that its readers wait for nothing more. */
+void migrate_apart(FunctionCallInfo fcinfo, Model *model);
+
 /* Takes the locks, with those for upkeep, enters the model, and migrates it if it is old. */
 void open_for_upkeep(Model *model, List *more_locks);
 

@@ -146,12 +146,15 @@ void store_documents(const Model *model, const State *state, Documents *document
 
 void store_marks(const Model *model, const Documents *documents)
 {
-    Batch *batch = open_batch(model, "UPDATE model._documents d SET marks = b.marks "
-                                     "FROM batch b (doc_id, marks) WHERE d.doc_id = b.doc_id");
-    for (int32 i = 0; i < document_count(documents); i++)
-        if (documents->list.items[i].marks.count > 0)
+    Batch *batch =
+        open_batch(model, "UPDATE model._documents d SET text_hash = b.text_hash, marks = b.marks "
+                          "FROM batch b (doc_id, text_hash, marks) WHERE d.doc_id = b.doc_id");
+    for (int32 i = 0; i < document_count(documents); i++) {
+        const Document *document = &documents->list.items[i];
+        if (document->marks.count > 0 || document->text_hash == UNREAD_TEXT)
             ADD_ROW(batch, key_value(model->key_type, document_key(documents, i)),
-                    marks_value(documents->list.items[i].marks));
+                    int64_value(document->text_hash), marks_value(document->marks));
+    }
     close_batch(batch);
 }
 

@@ -7,6 +7,7 @@
 
 #define NO_TOPIC 0
 #define NO_EMBEDDING 0
+#define UNREAD_TEXT 0 /* as a hash, so that the row counts as changed */
 
 typedef struct Document {
     int64 time;
@@ -59,7 +60,7 @@ void delete_all_documents(const Model *model);
 /* Gives some of the documents the topics of a projection, and stores them. */
 void store_documents(const Model *model, const State *state, Documents *documents,
                      const int32 *numbers, int32 count, const TmProjection *projection);
-/* For stored documents of format 1, which lack them. */
+/* For stored documents of format 1, which lack them. Also stores UNREAD_TEXT. */
 void store_marks(const Model *model, const Documents *documents);
 
 /* Keeps _topic_days in step. Without `removed`, it starts from nothing. */

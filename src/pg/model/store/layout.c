@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 
 #include "pg/model/access/locks.h"
 #include "pg/model/access/sql.h"
@@ -71,14 +72,52 @@ static List *upgrade_locks(const Model *model)
     return locks;
 }
 
+void require_free_names(const Model *model)
+{
+    static const char *const names[] = {"themes", "_themes", "_theme_labels"};
+    for (const char *const *name = names; name < names + lengthof(names); name++)
+        if (layout_format(model) == 1 && OidIsValid(get_relname_relid(*name, model->schema)))
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+                    errmsg("model \"%s\" cannot be migrated", model->name),
+                    errdetail("It needs the name of relation %s.%s.", model->quoted_name, *name),
+                    errhint("Rename that relation, or move it to another schema."));
+}
+
+static Value oids_value(const List *oids)
+{
+    Oid *numbers = palloc(sizeof *numbers * list_length(oids));
+    for (int i = 0; i < list_length(oids); i++)
+        numbers[i] = list_nth_oid(oids, i);
+    return (Value){OIDARRAYOID,
+                   array_of_numbers(numbers, list_length(oids), sizeof *numbers, OIDOID)};
+}
+
+/* Replacing a view drops its options, such as security_invoker. Themes get those of topics. */
+static char *sql_to_restore_view_options(const Model *model)
+{
+    Rows *row = query_row(
+        model,
+        "SELECT coalesce(string_agg(format('ALTER VIEW %I SET (%s)', name,"
+        "                                  array_to_string(reloptions, ', ')), ';'), 'SELECT') "
+        "FROM pg_class, unnest(ARRAY[relname, CASE relname WHEN 'topics' THEN 'themes' END]) name "
+        "WHERE oid = ANY ($1) AND relkind = 'v' AND relname <> '_source'"
+        "  AND reloptions IS NOT NULL AND name IS NOT NULL",
+        VALUES(oids_value(model_relations(model))));
+    char *sql = read_cstring(row);
+    close_rows(row);
+    return sql;
+}
+
 void upgrade_layout(Model *model)
 {
     /* Rows of format 1 may also have been restored into today's tables. */
     if (layout_format(model) == 1) {
         take_locks(upgrade_locks(model));
-        require_same_schema(model);
+        require_free_names(model);
+        const char *view_options = sql_to_restore_view_options(model);
         run_in_schema(model->quoted_name, from_format_1_sql);
         run_in_schema(model->quoted_name, views_sql);
+        run_in_schema(model->quoted_name, view_options);
         run_in_schema(model->quoted_name, grant_themes_sql);
         install_label_trigger(model, "themes");
     }

@@ -13,6 +13,8 @@ void create_layout(const char *quoted_schema);
 void create_indexes_if_new(const Model *model);
 void install_label_triggers(const Model *model);
 
+/* An error if a user has given a relation in an older model the name of one that it will get. */
+void require_free_names(const Model *model);
 /* Gives an older model today's relations and format. Its readers wait from here to the commit. */
 void upgrade_layout(Model *model);
 

@@ -88,8 +88,8 @@ static void load_labels_and_centroids(const Model *model, State *state)
     TmTopics *topics = &state->topics;
     load_mean(model, state->scope, topics);
     Rows *rows = open_rows(model,
-                           "SELECT label_terms, label_marks, centroid FROM model._topics "
-                           "ORDER BY weight_index LIMIT $1",
+                           "SELECT coalesce(label_terms, '{}'), coalesce(label_marks, '{}'),"
+                           "       centroid FROM model._topics ORDER BY weight_index LIMIT $1",
                            VALUES(int64_value(topics->count)));
     for (int32 topic = 0; next_row(rows); topic++) {
         read_label_parts(model, rows, &state->label_parts[topic]);

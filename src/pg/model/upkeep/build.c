@@ -125,9 +125,9 @@ static int32 *renumber_phrases(const Build *build, const int32 *term_numbers)
     for (int32 phrase = 0; phrase < tm_phrase_count(&build->phrases); phrase++) {
         TmTermPair pair = tm_phrase_terms(&build->phrases, phrase);
         bool is_used = true;
-        if (pair.first != TM_NEGATION)
+        if (pair.first >= 0)
             is_used &= (pair.first = term_numbers[pair.first]) >= 0;
-        if (pair.second != TM_NEGATION)
+        if (pair.second >= 0)
             is_used &= (pair.second = term_numbers[pair.second]) >= 0;
         numbers[phrase] = is_used ? tm_phrase_count(kept) : -1;
         if (is_used)

@@ -22,13 +22,16 @@ static int32 usual_dimensions(const Model *model, Value keys)
                               VALUES(keys, int32_value(TM_MAX_DIMENSIONS)));
 }
 
-Rows *open_embeddings(Model *model, Value keys)
+Rows *open_embeddings(Model *model, Value keys, const TmTopics *topics)
 {
     Source source;
     if (!find_source(model, &source) || source.embedding == NULL)
         return NULL;
-    if (model->manifest.dimensions == 0)
-        model->manifest.dimensions = usual_dimensions(model, keys);
+    if (topics->dimensions == 0) {
+        int32 of_these = usual_dimensions(model, keys);
+        if (of_these != 0 && of_these != model->manifest.dimensions)
+            model->manifest.dimensions = usual_dimensions(model, all_keys(model));
+    }
     return open_rows(model, "SELECT doc_id, " EMBEDDING_HASH ", embedding FROM " EMBEDDINGS,
                      VALUES(keys));
 }

@@ -12,9 +12,9 @@ typedef struct EmbeddingRow {
 
 /*
  * The rows that have an embedding and one of the keys, as for open_source_rows; NULL if the source
- * has none. If the manifest has no dimensions yet, it gets those of most rows.
+ * has none. Until topics have been fitted with some, the manifest's dimensions follow most rows.
  */
-Rows *open_embeddings(Model *model, Value keys);
+Rows *open_embeddings(Model *model, Value keys, const TmTopics *topics);
 /* Refuses an embedding that is not valid, and names its row. */
 bool next_embedding(const Model *model, Rows *rows, EmbeddingRow *row);
 

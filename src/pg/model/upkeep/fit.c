@@ -68,26 +68,56 @@ static TmStatus link_documents(TmScope *scope, const TmTopics *topics, TmTrainin
                              &set->embeddings, &set->graph);
 }
 
+static TmString last_copy(const TmCollection *collection, TmString key)
+{
+    TmDocument first = {.vertex = TM_NO_VERTEX}, copy;
+    tm_collection_find(collection, key, &first);
+    for (int64 cursor = 0; tm_collection_next_document(collection, first.vertex, &cursor, &copy);)
+        key = tm_string_compare(copy.key, key) > 0 ? copy.key : key;
+    return key;
+}
+
+/* The sample's keys, and after them their last copies', since often only new rows are embedded. */
+static TmStatus list_embedded_keys(TmScope *scope, const State *state, const TmTrainingSet *set,
+                                   TmStringSet *keys, int32 **rows)
+{
+    TM_TRY(tm_string_set_init(scope, keys));
+    TM_TRY(TM_NEW(scope, *rows, 2 * set->sample_size));
+    for (int32 i = 0, number; i < 2 * set->sample_size; i++) {
+        int32 row = i % set->sample_size;
+        TmString key = set->chosen.keys[row];
+        TM_TRY(tm_check_stop(scope));
+        TM_TRY(
+            tm_string_set_add(keys, i == row ? key : last_copy(state->collection, key), &number));
+        (*rows)[number] = row;
+    }
+    return TM_OK;
+}
+
 static void read_embeddings(Model *model, TmScope *scope, State *state, TmTrainingSet *set)
 {
     Source source;
     if (!find_source(model, &source) || source.embedding == NULL)
         return;
     TmStringSet keys;
-    require_ok(scope, tm_string_set_init(scope, &keys));
-    for (int32 i = 0, number; i < set->sample_size; i++)
-        require_ok(scope, tm_string_set_add(&keys, set->chosen.keys[i], &number));
-    Rows *rows = open_embeddings(
-        model, keys_value(model->key_type, tm_string_set_strings(&keys), 0, set->sample_size));
+    int32 *row_of_key = NULL;
+    require_ok(scope, list_embedded_keys(scope, state, set, &keys, &row_of_key));
+    const TmStrings *listed = tm_string_set_strings(&keys);
+    Rows *rows = open_embeddings(model, keys_value(model->key_type, listed, 0, listed->count),
+                                 &state->topics);
 
     TmEmbeddings *embeddings = &set->embeddings;
     embeddings->dimensions = model->manifest.dimensions;
     require_ok(scope, TM_NEW_ZEROED(scope, embeddings->values,
                                     (size_t)embeddings->rows * embeddings->dimensions));
-    for (EmbeddingRow row; next_embedding(model, rows, &row);) {
-        int32 number = tm_string_set_find(&keys, row.key);
-        if (number >= 0)
-            put_embedding(&row, embeddings, number);
+    for (EmbeddingRow found; next_embedding(model, rows, &found);) {
+        int32 number = tm_string_set_find(&keys, found.key);
+        if (number < 0)
+            continue;
+        int32 row = row_of_key[number];
+        if (number == row ||
+            tm_is_zero_vector(tm_embedding_row(embeddings, row), embeddings->dimensions))
+            put_embedding(&found, embeddings, row);
     }
     require_ok(scope, tm_mean_embedding(state->scope, embeddings, &state->topics.mean));
     require_ok(scope, tm_center_embeddings(scope, embeddings, state->topics.mean));

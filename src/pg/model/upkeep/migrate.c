@@ -20,7 +20,7 @@ typedef struct Migration {
     Documents *documents;
 } Migration;
 
-/* A row that has changed is left without marks. It is in the queue, and gets them from there. */
+/* A row that has changed is in the queue, and is read from there even if it changes back. */
 static void read_phrases(void *argument)
 {
     const Migration *migration = argument;
@@ -30,6 +30,8 @@ static void read_phrases(void *argument)
     Documents *stored = migration->documents, *seen = new_documents(scratch);
     TM_LIST(int32) numbers = {0};
     TmMarkRows marks = {0};
+    bool *is_unchanged;
+    require_ok(scratch, TM_NEW_ZEROED(scratch, is_unchanged, document_count(stored)));
     Reader *reader = reader_create(scratch, &model->manifest.rules, &vocabulary->terms);
     reader_forgo_spellings(reader);
     reader_mark_phrases(reader, &vocabulary->phrases, migration->scope, &marks);
@@ -38,6 +40,7 @@ static void read_phrases(void *argument)
         int32 number = tm_string_set_find(&stored->keys, row.key);
         if (number < 0 || stored->list.items[number].text_hash != row.document.text_hash)
             continue;
+        is_unchanged[number] = true;
         reader_add(reader, row.text);
         require_ok(scratch, TM_APPEND(scratch, numbers, number));
         if (numbers.count % TEXTS_PER_ROUND == 0)
@@ -45,19 +48,32 @@ static void read_phrases(void *argument)
         advance_phase(model, (int64)numbers.count, document_count(stored));
     }
     reader_lend_counts(reader);
+    for (int32 i = 0; i < document_count(stored); i++)
+        if (!is_unchanged[i])
+            stored->list.items[i].text_hash = UNREAD_TEXT;
     for (size_t i = 0; i < numbers.count; i++)
         stored->list.items[numbers.items[i]].marks = tm_mark_row(&marks, i);
     tm_scope_destroy(scratch);
 }
 
-/* A fault in the source must not stop the migration, or alter_model could never mend it. */
+static bool may_pass(const ErrorData *error)
+{
+    int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+    return category == ERRCODE_TRANSACTION_ROLLBACK || category == ERRCODE_INSUFFICIENT_RESOURCES ||
+           category == ERRCODE_OPERATOR_INTERVENTION ||
+           error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
+}
+
+/* A lasting fault in the source must not stop the migration, or alter_model could not mend it. */
 static void try_to_read_phrases(Migration *migration)
 {
     Source source;
     if (!find_source(migration->model, &source) ||
         tm_phrase_count(&migration->state->vocabulary.phrases) == 0)
         return;
-    const ErrorData *error = attempt_unless_canceled(read_phrases, migration);
+    ErrorData *error = attempt(read_phrases, migration);
+    if (error != NULL && may_pass(error))
+        ReThrowError(error);
     if (error != NULL)
         ereport(WARNING,
                 errmsg("model \"%s\" is migrated without its documents' phrases",
@@ -111,6 +127,7 @@ void migrate_model(Model *model)
 {
     if (model->manifest.format == MODEL_FORMAT)
         return;
+    require_free_names(model);
     if (model->manifest.needs_rebuild)
         upgrade_layout(model);
     else

@@ -64,7 +64,7 @@ static void place_embedded(Placing *placing, Value keys)
 {
     Documents *documents = placing->documents;
     TmEmbeddings *embeddings = &placing->embeddings;
-    Rows *rows = open_embeddings(placing->model, keys);
+    Rows *rows = open_embeddings(placing->model, keys, &placing->state->topics);
     if (rows == NULL)
         return;
     for (int32 i = 0; i < document_count(documents); i++)

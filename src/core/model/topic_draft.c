@@ -245,7 +245,7 @@ TmStatus tm_draft_smoothed(TmScope *scope, const TmFitOptions *options, const Tm
     TM_SCRATCH(scratch, scope);
     Grouping grouping = {scratch, NULL, tm_sample_matrix(set), &set->embeddings, .draft = draft};
     TM_TRY(tm_random_walk(scratch, &set->graph, &grouping.walk));
-    TM_TRY(TM_NEW(scratch, grouping.groups, set->sample_size));
+    grouping.groups = set->main_topics;
     TM_TRY(set->embeddings.known >= KMEANS_SHARE * set->sample_size
                ? group_by_kmeans(scope, options->topics, &grouping)
                : group_by_nmf(scope, options, &grouping));

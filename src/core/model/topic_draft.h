@@ -16,7 +16,10 @@ typedef struct TmTopicDraft {
 TmStatus tm_draft_by_nmf(TmScope *scope, const TmFitOptions *options, TmFactorizeRequest request,
                          TmTopicDraft *draft);
 
-/* Topics of the smoothed sample. A topic's size is its number of documents. */
+/*
+ * Topics of the smoothed sample. A topic's size is its number of documents, and the set's
+ * `main_topics` gets which those are.
+ */
 TmStatus tm_draft_smoothed(TmScope *scope, const TmFitOptions *options, const TmTrainingSet *set,
                            TmTopicDraft *draft);
 

@@ -13,6 +13,7 @@
 #define COMMUNITY_SIZE 10
 /* In a small corpus, a community needs only one in so many documents. */
 #define SMALL_CORPUS_PARTS 20
+#define WITNESSES 16
 #define RESEEDINGS 3
 /* A document that is explained better than this would only start a topic's twin. */
 #define WELL_EXPLAINED 0.9F
@@ -131,6 +132,44 @@ static TmStatus try_draft(Fit *fit, bool *is_final)
     return TM_OK;
 }
 
+/*
+ * Placing a few documents of each group nearly always shows that no topic is empty, and saves
+ * placing them all. The groups then stand for their main topics.
+ */
+static TmStatus try_witnesses(Fit *fit, bool *is_final)
+{
+    TM_SCRATCH(scratch, fit->scratch);
+    TmTrainingSet *set = fit->set;
+    int32_t count = fit->draft.count, seen = 0, topic_of[TM_MAX_TOPICS];
+    TmTrainingSet few = {.embeddings = set->embeddings};
+    size_t most = (size_t)TM_MIN(count * WITNESSES, set->sample_size);
+    size_t dimensions = few.embeddings.known > 0 ? few.embeddings.dimensions : 0;
+    TM_TRY(TM_NEW(scratch, few.chosen.rows, most));
+    TM_TRY(TM_NEW(scratch, few.main_topics, most));
+    TM_TRY(TM_NEW(scratch, few.embeddings.values, most * dimensions));
+    memset(fit->counts, 0, count * sizeof *fit->counts);
+    for (int32_t row = 0; row < set->sample_size; row++) {
+        if (set->main_topics[row] < 0 || fit->counts[set->main_topics[row]]++ >= WITNESSES)
+            continue;
+        if (dimensions > 0)
+            memcpy(tm_embedding_row(&few.embeddings, few.sample_size),
+                   tm_embedding_row(&set->embeddings, row), dimensions * sizeof(float));
+        few.chosen.rows[few.sample_size++] = set->chosen.rows[row];
+    }
+    TM_TRY(adopt_draft(fit));
+    TM_TRY(tm_place_sample(scratch, fit->options->project, fit->topics, &few, NULL));
+    memset(fit->counts, 0, count * sizeof *fit->counts);
+    for (int32_t row = 0; row < few.sample_size; row++)
+        seen += few.main_topics[row] >= 0 && fit->counts[few.main_topics[row]]++ == 0;
+    *is_final = seen == count;
+    for (int32_t topic = 0; *is_final && topic < count; topic++)
+        topic_of[fit->order[topic]] = topic;
+    for (int32_t row = 0; *is_final && row < set->sample_size; row++)
+        if (set->main_topics[row] >= 0)
+            set->main_topics[row] = topic_of[set->main_topics[row]];
+    return TM_OK;
+}
+
 /* The document that is explained worst, of those that their topic can spare; -1 if none will do. */
 static int32_t worst_explained(const Fit *fit)
 {
@@ -213,6 +252,8 @@ TmStatus tm_topics_fit(TmScope *scope, const TmFitOptions *options, TmTrainingSe
     TM_TRY(set->is_smoothed ? tm_draft_smoothed(scratch, &possible, set, &fit.draft)
                             : draft_plain(&fit));
     bool is_final = false;
+    if (set->is_smoothed)
+        TM_TRY(try_witnesses(&fit, &is_final));
     for (int round = 0; !is_final; round++) {
         TM_TRY(try_draft(&fit, &is_final));
         if (set->is_smoothed && round < RESEEDINGS)

@@ -48,6 +48,12 @@ static uint32_t filter_bit(TmTermPair pair)
            (32 - FILTER_BITS);
 }
 
+static bool may_be_phrase(const Walk *walk, TmTermPair pair)
+{
+    uint32_t bit = filter_bit(pair);
+    return (walk->matching->filter[bit / 64] >> bit % 64 & 1) != 0;
+}
+
 static uint32_t tag_of(uint64_t hash)
 {
     return (uint32_t)(hash >> 32) | 1;
@@ -94,8 +100,7 @@ static TmStatus pass_negated_term(Walk *walk, int32_t term)
 static TmStatus pass_term(Walk *walk, int32_t term)
 {
     TmTermPair pair = {walk->previous, term};
-    uint32_t bit = filter_bit(pair);
-    if ((walk->matching->filter[bit / 64] >> bit % 64 & 1) != 0 && pair.first != TM_NO_TERM) {
+    if (may_be_phrase(walk, pair) && pair.first != TM_NO_TERM) {
         int32_t phrase = tm_phrases_find(walk->matching->search->phrases, pair);
         if (phrase >= 0)
             TM_TRY(TM_APPEND(walk->scope, walk->marks, phrase));
@@ -125,22 +130,32 @@ static TmStatus pass_word(Walk *walk, int32_t spelling)
     return TM_OK;
 }
 
+static TmStatus pass_token(Walk *walk, const char *last_end, int32_t spelling)
+{
+    if (spelling < 0 || tm_is_phrase_break(last_end, walk->token.bytes)) {
+        walk->previous = TM_NO_TERM;
+        walk->negation_reach = 0;
+    }
+    return spelling >= 0 ? pass_word(walk, spelling) : TM_OK;
+}
+
+/* Most tokens neither end a phrase nor bear on a negation, and one test passes over those. */
 static TmStatus pass_tokens(Walk *walk, const TmTokens *tokens, const char **last_end)
 {
     const char *bytes = walk->matching->search->texts->bytes;
     int32_t spellings[TM_TOKENS_PER_READ];
     find_spellings(walk, tokens, spellings);
     for (uint32_t i = 0; i < tokens->count; i++) {
-        TmString token = walk->token = (TmString){bytes + tokens->starts[i], tokens->lengths[i]};
-        int32_t spelling = spellings[i];
-        bool follows_a_space = token.bytes == *last_end + 1 && **last_end == ' ';
-        if (spelling < 0 || (!follows_a_space && tm_is_phrase_break(*last_end, token.bytes))) {
-            walk->previous = TM_NO_TERM;
-            walk->negation_reach = 0;
+        int32_t known = TM_MAX(spellings[i], 0), entry = walk->terms[known];
+        const char *start = bytes + tokens->starts[i];
+        if ((spellings[i] < 0) | (entry < TM_NO_TERM) | walk->negates[known] |
+            (walk->negation_reach > 0) | may_be_phrase(walk, (TmTermPair){walk->previous, entry})) {
+            walk->token = (TmString){start, tokens->lengths[i]};
+            TM_TRY(pass_token(walk, *last_end, spellings[i]));
+        } else {
+            walk->previous = entry;
         }
-        if (spelling >= 0)
-            TM_TRY(pass_word(walk, spelling));
-        *last_end = token.bytes + token.length;
+        *last_end = start + tokens->lengths[i];
     }
     return TM_OK;
 }
@@ -171,11 +186,13 @@ static TmStatus walk_text(Walk *walk, int32_t text)
 {
     const TmPhraseSearch *search = walk->matching->search;
     const TmStrings *texts = search->texts;
+    walk->marks.count = walk->negated.count = 0;
+    if (search->reading->counts.spellings.count == 0)
+        return TM_OK;
     walk->terms = tm_terms_in(search->reading, search->reading->languages[text]);
     walk->negates = search->negates + (walk->terms - search->reading->terms);
     walk->previous = TM_NO_TERM;
     walk->negation_reach = 0;
-    walk->marks.count = walk->negated.count = 0;
 
     uint32_t starts[TM_TOKENS_PER_READ], lengths[TM_TOKENS_PER_READ];
     uint8_t kinds[TM_TOKENS_PER_READ];
@@ -222,8 +239,9 @@ static TmStatus prepare(Matching *matching)
     }
     TM_TRY(TM_NEW_ZEROED(scope, matching->filter, (1 << FILTER_BITS) / 64));
     for (int32_t phrase = 0; phrase < tm_phrase_count(search->phrases); phrase++) {
-        uint32_t bit = filter_bit(tm_phrase_terms(search->phrases, phrase));
-        matching->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+        TmTermPair pair = tm_phrase_terms(search->phrases, phrase);
+        uint32_t bit = filter_bit(pair);
+        matching->filter[bit / 64] |= (uint64_t)(pair.first >= 0) << bit % 64;
     }
     return TM_NEW_ZEROED(scope, matching->parts, search->texts->count / TEXTS_PER_TASK + 1);
 }

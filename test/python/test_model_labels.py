@@ -150,6 +150,22 @@ def test_a_usual_negation_stays_with_its_word(db, language, wording, part):
         assert part in scalar(db, largest).split(", "), relation
 
 
+def test_words_that_every_document_negates_are_never_said_alone(db):
+    texts = [
+        *("The app is not working since the update", "Sync is not working in the app"),
+        *("My order was not delivered", "The parcel was not delivered and the order is late"),
+        *("Great prices and friendly staff", "Friendly staff and a great shop"),
+    ]
+    create(
+        db, [f"{text}, ticket {n}" for n, text in enumerate(texts * 30)], ", topics => 3", "auto"
+    )
+    parts = {
+        part for label in column(db, "SELECT label FROM m.topics") for part in label.split(", ")
+    }
+    assert {"not working", "not delivered"} <= parts
+    assert not {"working", "delivered"} & parts
+
+
 def test_a_negation_is_worded_as_in_its_own_documents(db):
     texts = [f"Cannot pay! {n}x" for n in range(40)]
     texts += [f"shoplifter left without paying {n}y" for n in range(60)]

@@ -92,7 +92,8 @@ static TmStatus pass_negated_term(Walk *walk, int32_t term)
     TmString wording = tm_fold(span, false, &buffer);
     for (int32_t i = 0, phrase;
          (phrase = tm_phrases_find(phrases, (TmTermPair){TM_NEGATION - i, term})) >= 0; i++)
-        if (tm_string_compare(tm_phrase_spelling(phrases, phrase), wording) == 0)
+        if (tm_string_compare(tm_string_at(walk->matching->search->spellings, phrase), wording) ==
+            0)
             TM_TRY(TM_APPEND(walk->scope, walk->marks, phrase));
     return TM_APPEND(walk->scope, walk->negated, term);
 }

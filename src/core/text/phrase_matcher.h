@@ -8,6 +8,7 @@
 
 typedef struct TmPhraseSearch {
     const TmPhrases *phrases;
+    const TmStrings *spellings; /* of the phrases, in UTF-8 as the texts are */
     const TmStrings *texts;
     const TmReading *reading; /* of those texts */
     const bool *negates;      /* laid out as the reading's terms */

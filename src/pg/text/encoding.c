@@ -4,6 +4,7 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
+#include "pg/runtime/core.h"
 #include "pg/text/encoding.h"
 
 /* A conversion wants room for its worst case, so a long text goes through in pieces. */
@@ -82,4 +83,19 @@ TmString from_utf8(TmString text)
     if (convert_some(&conversion, text, &converted) < text.length)
         return (TmString){NULL, 0};
     return (TmString){converted.data, converted.len};
+}
+
+TmStrings strings_in_utf8(TmScope *scope, const TmStrings *strings)
+{
+    if (!database_needs_conversion())
+        return *strings;
+    TmStringList converted;
+    require_ok(scope, tm_string_list_init(scope, &converted));
+    for (int32 i = 0; i < strings->count; i++) {
+        TmString original = tm_string_at(strings, i), in_utf8 = to_utf8(original);
+        require_ok(scope, tm_string_list_append(&converted, in_utf8));
+        if (in_utf8.bytes != original.bytes)
+            pfree(unconstify(char *, in_utf8.bytes));
+    }
+    return converted.strings;
 }

@@ -25,5 +25,7 @@ bool is_ascii(TmString text);
  */
 TmString to_utf8(TmString text);
 TmString from_utf8(TmString text);
+/* Likewise for many, whose copies are in `scope`. */
+TmStrings strings_in_utf8(TmScope *scope, const TmStrings *strings);
 
 #endif

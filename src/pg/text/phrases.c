@@ -42,6 +42,7 @@ typedef struct RankedPhrase {
     TmTermPair terms;
     char *spelling;
     double strength;
+    TmString in_utf8; /* so that ties go the same way in every encoding */
 } RankedPhrase;
 
 static size_t end_of_equal_keys(const uint64 *keys, size_t start, size_t count)
@@ -204,7 +205,7 @@ static int strongest_first(const ListCell *a, const ListCell *b)
     const RankedPhrase *first = lfirst(a), *second = lfirst(b);
     if (first->strength != second->strength)
         return first->strength > second->strength ? -1 : 1;
-    return strcmp(first->spelling, second->spelling);
+    return tm_string_compare(first->in_utf8, second->in_utf8);
 }
 
 static List *rank_phrases(const Finder *finder, bool of_negations, int most)
@@ -226,6 +227,7 @@ static List *rank_phrases(const Finder *finder, bool of_negations, int most)
                                  of_negations ? negation_at(finder, *places)
                                               : commonest_spelling(finder, places, end - start),
                                  strength};
+        ranked->in_utf8 = to_utf8(string_of(ranked->spelling));
         phrases = lappend(phrases, ranked);
     }
     list_sort(phrases, strongest_first);

@@ -6,6 +6,7 @@
 #include "pg/runtime/core.h"
 #include "pg/runtime/routing.h"
 #include "pg/text/cleaner.h"
+#include "pg/text/encoding.h"
 #include "pg/text/guesser.h"
 #include "pg/text/lexicon.h"
 #include "pg/text/negations.h"
@@ -26,6 +27,7 @@ struct Reader {
     TmTermRows *rows;
 
     const TmPhrases *phrases; /* NULL unless texts are marked */
+    TmStrings phrase_spellings;
     TmScope *mark_scope;
     TmMarkRows *marks;
 };
@@ -150,7 +152,7 @@ static int32 term_count(const Reader *reader)
 static void mark_phrases(Reader *reader, const Batch *batch, const TmStrings *texts)
 {
     TmPhraseSearch search = {
-        reader->phrases, texts, &batch->reading,
+        reader->phrases, &reader->phrase_spellings, texts, &batch->reading,
         find_negations(batch->scope, reader->rules.languages, &batch->reading.counts.spellings)};
     require_ok(batch->scope, tm_match_phrases(reader->mark_scope, &search, reader->marks));
 }
@@ -211,6 +213,7 @@ void reader_mark_phrases(Reader *reader, const TmPhrases *phrases, TmScope *scop
                          TmMarkRows *marks)
 {
     reader->phrases = phrases;
+    reader->phrase_spellings = strings_in_utf8(reader->scope, &phrases->spellings.strings);
     reader->mark_scope = scope;
     reader->marks = marks;
 }

@@ -70,19 +70,9 @@ static void read_source(Build *build)
 
 static int32 *term_order(TmScope *scope, const TmStrings *terms)
 {
-    TmStringList converted;
-    if (database_needs_conversion()) {
-        require_ok(scope, tm_string_list_init(scope, &converted));
-        for (int32 term = 0; term < terms->count; term++) {
-            TmString original = tm_string_at(terms, term), in_utf8 = to_utf8(original);
-            require_ok(scope, tm_string_list_append(&converted, in_utf8));
-            if (in_utf8.bytes != original.bytes)
-                pfree(unconstify(char *, in_utf8.bytes));
-        }
-        terms = &converted.strings;
-    }
+    TmStrings in_utf8 = strings_in_utf8(scope, terms);
     int32 *order;
-    require_ok(scope, tm_strings_order(scope, terms, &order));
+    require_ok(scope, tm_strings_order(scope, &in_utf8, &order));
     return order;
 }
 

@@ -57,6 +57,16 @@ TEST(strip_tags)
     HTML("<div>a < b, <IBM>, <ann@example.org></div>", "\na < b, <IBM>, <ann@example.org>\n");
 }
 
+TEST(strip_attributes_of_every_form)
+{
+    HTML("<p>a<button disabled onclick=\"if (a > b) x()\">b", "\na b");
+    HTML("<a href = \"x\" title\n=\n'Home > x'>link", " link");
+    HTML("<div @click=\"a > b\" [x.y]='>' data_é=\">\"/hidden =z>text", "\ntext");
+    HTML("<a href=\"x\"title=\"y>z\">link", " link");
+    HTML("<p><X-Y on z=\"a>b\">text", "\n text");
+    PLAIN("when n<a and s = \"x\" holds");
+}
+
 TEST(strip_styles_and_scripts)
 {
     HTML("<STYLE type=text/css>p > a { color: red }</Style>text", "  text");
@@ -88,6 +98,9 @@ TEST(strip_leaves_plain_text_alone)
 TEST(strip_entities)
 {
     HTML("caf&eacute; &Eacute; &#233;&#xE9; &AElig;&zwnj;", "café É éé Æ\u200c");
+    HTML("&colon;&Lstrok;&zacute;&fjlig;&Afr;&nGt;&CounterClockwiseContourIntegral;", ":Łźfj𝔄≫∳");
+    HTML("<p>caf&eacute, &copy 1999 ?a=1&copy=2 sun&part", "\ncafé, © 1999 ?a=1&copy=2 sun&part");
+    PLAIN("cut&copy");
     HTML("CAF&EACUTE;&NBSP;&AMP;", "CAFé\u00a0&");
     HTML("a&nbsp b &amp c &amp;quot;d&#146;s", "a\u00a0 b & c \"d’s");
     HTML("&#0;&#xD800;&#99999999999999999999;&#x1F44D;", "   👍");
@@ -108,12 +121,42 @@ TEST(strip_quoted_replies)
     QUOTES("From: Ann\nSent: Monday\npassed on", "From: Ann\nSent: Monday\npassed on");
 }
 
+TEST(strip_below_reply_headers)
+{
+    QUOTES("new\nFrom: Ann\nDate: Monday\nTo: Bo\nSubject: Bill\n\nold", "new\n");
+    QUOTES("new\n*From:* Ann\n*Subject:* Bill\n*Date:* Monday\nold", "new\n");
+    QUOTES("neu\nVon: Ann\r\n\r\nGesendet: Montag\nalt", "neu\n");
+    QUOTES("neuf\nDe\u00a0: Ann\nEnvoyé\u00a0: lundi\nvieux", "neuf\n");
+    QUOTES("nuevo\nDe: Ana\nEnviado el: lunes\nviejo", "nuevo\n");
+    QUOTES("новое\nОТ: Анна\nОтправлено: вчера\nстарое", "новое\n");
+    QUOTES("新\n发件人：安\n发送时间：周一\n旧", "新\n");
+    QUOTES("<p>new<p><b>Da:</b> Anna<br><b>Inviato:</b> lunedì<p>old", "new\n");
+    QUOTES("trip\nFrom: Oslo\nDate: 3 May\nTo: Rome", "trip\nFrom: Oslo\nDate: 3 May\nTo: Rome");
+}
+
 /* Each would take many minutes if a failed search were repeated from every piece. */
 TEST(strip_is_linear)
 {
-    static const char *const pieces[] = {
-        "<",       "<a ",  "<a x=\"", "<a b x=\"", "<a x='y", "<!--", "<!",      "<script>",
-        "<style>", "&amp", "&#1",     "&lt;!--",   "a b=",    " \n",  "from:\n", "a@b:\n\n"};
+    static const char *const pieces[] = {"<",
+                                         "<a ",
+                                         "<a x=\"",
+                                         "<a b x=\"",
+                                         "<a x='y",
+                                         "<!--",
+                                         "<!",
+                                         "<script>",
+                                         "<style>",
+                                         "&amp",
+                                         "&#1",
+                                         "&lt;!--",
+                                         "a b=",
+                                         " \n",
+                                         "from:\n",
+                                         "a@b:\n\n",
+                                         "<Z b x=\"\" y=\" \" z=\"",
+                                         "<a b = ",
+                                         "<a x=\"y\"z",
+                                         "de:\n\n\n"};
     enum {
         SIZE = 4 << 20
     };

@@ -54,7 +54,8 @@ typedef struct Tag {
     size_t length;          /* 0 if there is no tag */
     const Element *element; /* NULL for one that is not listed */
     bool is_end;
-    bool has_attributes;
+    bool has_attributes; /* of a kind that prose would not have */
+    bool has_quotes;
     bool is_empty; /* as <br/> */
 } Tag;
 
@@ -84,12 +85,31 @@ static size_t name_length(TmString text)
     return length;
 }
 
-/* A quote that closes in mid-word belongs to a later tag, so the value ends at a bracket. */
+static bool is_quote(TmString text, size_t place)
+{
+    return place < text.length && (text.bytes[place] == '"' || text.bytes[place] == '\'');
+}
+
+static size_t after_blanks(TmString text, size_t place)
+{
+    while (place < text.length && tm_is_blank_byte(text.bytes[place]))
+        place++;
+    return place;
+}
+
+/* A quote that closes in mid-word belongs to a later tag, unless that word is an attribute. */
+static bool may_follow_value(TmString rest)
+{
+    size_t length = name_length(rest);
+    return length == 0 || tm_starts_with(tm_after(rest, length), "=");
+}
+
+/* A value whose quote is not closed ends at a bracket. */
 static size_t value_length(TmString text)
 {
-    bool is_quoted = tm_starts_with(text, "\"") || tm_starts_with(text, "'");
+    bool is_quoted = is_quote(text, 0);
     const char *close = is_quoted ? memchr(text.bytes + 1, text.bytes[0], text.length - 1) : NULL;
-    if (close != NULL && (close + 1 == text.bytes + text.length || !is_name_byte(close[1])))
+    if (close != NULL && may_follow_value(tm_after(text, (size_t)(close + 1 - text.bytes))))
         return (size_t)(close + 1 - text.bytes);
     size_t length = 0;
     while (length < text.length && text.bytes[length] != '<' && text.bytes[length] != '>' &&
@@ -98,27 +118,45 @@ static size_t value_length(TmString text)
     return length;
 }
 
-/* The length of name=value with the blanks before it, or 0. */
-static size_t attribute_length(TmString text)
+typedef struct Attribute {
+    size_t end;
+    bool is_quoted;
+    bool is_plain; /* name=value, with an ordinary name and no blanks */
+} Attribute;
+
+/* As WHATWG's tokenizer reads it: any name, maybe no value, and blanks around the equals sign. */
+static Attribute attribute_at(TmString text, size_t start)
 {
-    size_t start = 0;
-    while (start < text.length && tm_is_blank_byte(text.bytes[start]))
-        start++;
-    size_t end = start + name_length(tm_after(text, start));
-    if (end == start || !tm_starts_with(tm_after(text, end), "="))
-        return 0;
-    return end + 1 + value_length(tm_after(text, end + 1));
+    size_t end = start + 1;
+    while (end < text.length && !tm_is_blank_byte(text.bytes[end]) &&
+           strchr("/<=>", text.bytes[end]) == NULL)
+        end++;
+    size_t equals = after_blanks(text, end);
+    if (!tm_starts_with(tm_after(text, equals), "="))
+        return (Attribute){equals};
+    size_t value = after_blanks(text, equals + 1);
+    return (Attribute){value + value_length(tm_after(text, value)), is_quote(text, value),
+                       value == start + name_length(tm_after(text, start)) + 1};
 }
 
-/* A tag that lacks its `>` ends with its attributes, and is one only if it has any. */
+/* A tag that lacks its `>` ends with its first plain attributes, or its last quoted one. */
 static Tag finish_tag(Tag tag, TmString text, size_t place)
 {
-    for (size_t length; (length = attribute_length(tm_after(text, place))) > 0; place += length)
-        tag.has_attributes = true;
-    tag.length = tag.has_attributes ? place : 0;
-    while (place < text.length && text.bytes[place] != '<' && text.bytes[place] != '>')
-        place++;
+    bool are_all_plain = true;
+    while (place < text.length && text.bytes[place] != '<' && text.bytes[place] != '>') {
+        if (tm_is_blank_byte(text.bytes[place]) || text.bytes[place] == '/') {
+            place++;
+            continue;
+        }
+        Attribute attribute = attribute_at(text, place);
+        place = attribute.end;
+        are_all_plain &= attribute.is_plain;
+        tag.has_attributes |= are_all_plain;
+        tag.has_quotes |= attribute.is_quoted;
+        tag.length = are_all_plain || attribute.is_quoted ? place : tag.length;
+    }
     if (tm_starts_with(tm_after(text, place), ">")) {
+        tag.has_attributes |= tag.has_quotes;
         tag.is_empty = text.bytes[place - 1] == '/';
         tag.length = place + 1;
     }
@@ -137,7 +175,8 @@ static Tag tag_at(TmString text)
     tag.element = element_named((TmString){text.bytes + start, end - start});
     tag = finish_tag(tag, text, end);
     bool is_capitalized = text.bytes[start] != tm_ascii_lower(text.bytes[start]);
-    if (tag.element == NULL && is_capitalized && !tag.is_end && !tag.has_attributes)
+    if (tag.element == NULL && is_capitalized && !tag.is_end && !tag.has_attributes &&
+        !tag.has_quotes)
         tag.length = 0;
     return tag;
 }
@@ -271,13 +310,16 @@ static void decode_entity(Stripper *stripper)
     TmEntity entity = {'&', 0};
     size_t length = 1;
     for (int round = 0; round < 2 && entity.code == '&'; round++) {
-        TmEntity next = tm_entity_after_ampersand(tm_after(stripper->rest, length));
+        TmEntity next =
+            tm_entity_after_ampersand(tm_after(stripper->rest, length), stripper->is_markup);
         entity = next.length > 0 ? next : entity;
         length += next.length;
     }
-    char bytes[U8_MAX_LENGTH];
+    char bytes[2 * U8_MAX_LENGTH];
     size_t new_length = 0;
     U8_APPEND_UNSAFE(bytes, new_length, entity.code);
+    if (entity.second_code != 0)
+        U8_APPEND_UNSAFE(bytes, new_length, entity.second_code);
     replace(stripper, length, bytes, new_length);
 }
 

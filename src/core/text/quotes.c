@@ -1,6 +1,7 @@
 /* Quoted replies: lines after `>`, the line that introduces them, and whole appended messages. */
 #include "core/text/ascii.h"
 #include "core/text/lines.h"
+#include "core/text/mail_headers.h"
 #include "core/text/strip.h"
 
 /* No mail program writes a longer line to introduce a quote. */
@@ -80,8 +81,8 @@ static bool starts_earlier_message(TmString line, TmString rest)
         "oorspronkelijk bericht ", "исходное сообщение ",      "оригінальне повідомлення "};
     if (tm_starts_with(line, "--"))
         return line.length <= MAX_INTRODUCTION_BYTES && has_phrase(line, titles, TM_LENGTH(titles));
-    if (tm_starts_with(line, "from:"))
-        return tm_starts_with(next_filled_line(rest), "sent:");
+    if (tm_starts_mail_header(line, rest))
+        return true;
     return line.length > strlen("wrote:") && opens_introduction(line) &&
            tm_starts_with(tm_after(line, line.length - strlen("wrote:")), "wrote:");
 }

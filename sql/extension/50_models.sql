@@ -16,7 +16,8 @@ CREATE PROCEDURE textmine.create_model(
     rebuild_ratio float8 = 0.5,
     if_not_exists boolean = false,
     smoothing boolean = true,
-    embedding_column text = NULL)
+    embedding_column text = NULL,
+    time_zone text = 'UTC')
 LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_create_model';
 COMMENT ON PROCEDURE textmine.create_model IS
     'makes a schema of topics and clusters for a table, and keeps it current';
@@ -38,7 +39,8 @@ CREATE PROCEDURE textmine.alter_model(
     maintenance text = NULL,
     rebuild_ratio float8 = NULL,
     smoothing boolean = NULL,
-    embedding_column text = NULL)
+    embedding_column text = NULL,
+    time_zone text = NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'textmine_alter_model';
 COMMENT ON PROCEDURE textmine.alter_model IS
     'changes the options that are not NULL, and rebuilds what depends on them';

@@ -8,7 +8,8 @@ ALTER TABLE _model
     ADD topics_by_cube_root boolean NOT NULL DEFAULT true,
     ADD dimensions int NOT NULL DEFAULT 0,
     ADD embedding_mean real[],
-    ADD next_theme_id int NOT NULL DEFAULT 1;
+    ADD next_theme_id int NOT NULL DEFAULT 1,
+    ADD time_zone text NOT NULL DEFAULT 'UTC';
 ALTER TABLE _model ALTER smoothing SET DEFAULT true, ALTER topics_by_cube_root SET DEFAULT false;
 UPDATE _model SET max_iterations = nullif(max_iterations, 200);
 

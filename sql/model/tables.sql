@@ -38,7 +38,8 @@ CREATE TABLE _model (
     topics_by_cube_root boolean NOT NULL DEFAULT false,
     dimensions int NOT NULL DEFAULT 0,
     embedding_mean real[],
-    next_theme_id int NOT NULL DEFAULT 1
+    next_theme_id int NOT NULL DEFAULT 1,
+    time_zone text NOT NULL DEFAULT 'UTC'
 );
 INSERT INTO _model VALUES (2);
 
@@ -132,7 +133,7 @@ CREATE TABLE _h (
     weights real[] NOT NULL
 );
 
--- Documents by main topic (0 for none) and UTC day (-infinity for none).
+-- Documents by main topic (0 for none) and day (-infinity for none).
 CREATE TABLE _topic_days (
     topic_id int,
     day date,

@@ -2,6 +2,8 @@
 #ifndef PG_MODEL_MANIFEST_H
 #define PG_MODEL_MANIFEST_H
 
+#include "pgtime.h"
+
 #include "core/model/vocabulary.h"
 #include "core/topic/factorize.h"
 #include "pg/text/reader.h"
@@ -26,6 +28,7 @@ typedef struct Manifest {
     int32 max_iterations; /* 0 if it was not given */
     double tolerance;
     bool smoothing;
+    pg_tz *time_zone;         /* NULL for UTC */
     bool topics_by_cube_root; /* in place of the data's own number, as in format 1 */
 
     ReadingRules rules; /* with the languages and boilerplate that the last build found */

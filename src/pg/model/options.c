@@ -116,13 +116,18 @@ static void read_tolerance(Manifest *manifest, Rows *row)
           "Use a finite number that is not negative.");
 }
 
-/* What a change of the option calls for. */
-typedef enum Effect {
-    NO_WORK,
-    NEW_TOPICS,
-    REBUILD,
-    NEW_SOURCE,
-} Effect;
+/* PostgreSQL would read "UTC+2" as west of Greenwich, which is seldom what is meant. */
+static void read_time_zone(Manifest *manifest, Rows *row)
+{
+    const char *name = read_cstring(row);
+    if (strcmp(name, "UTC") == 0)
+        return;
+    bool is_offset = strpbrk(name, "0123456789") != NULL && strchr(name, '/') == NULL;
+    manifest->time_zone = name[0] == '\0' || is_offset ? NULL : pg_tzset(name);
+    if (manifest->time_zone == NULL || !pg_tz_acceptable(manifest->time_zone))
+        refuse("time_zone", psprintf("\"%s\"", name),
+               "Name a place, such as 'Europe/Berlin'. pg_timezone_names lists them.");
+}
 
 typedef struct Option {
     const char *name; /* of its argument, and of its column in _model */
@@ -152,6 +157,7 @@ static const Option options[] = {
     {"maintenance", TEXTOID, NO_WORK},
     {"rebuild_ratio", FLOAT8OID, NO_WORK, read_rebuild_ratio},
     {"smoothing", BOOLOID, NEW_TOPICS, read_smoothing, "false"},
+    {"time_zone", TEXTOID, NEW_DAYS, read_time_zone, "'UTC'::text"},
     {"solver", TEXTOID, NEW_TOPICS, read_solver},
     {"max_iterations", INT4OID, NEW_TOPICS, read_max_iterations},
     {"tolerance", FLOAT8OID, NEW_TOPICS, read_tolerance},
@@ -279,7 +285,7 @@ static bool store_option(const Model *model, const Option *option, Value value)
                    VALUES(value)) > 0;
 }
 
-bool store_options(Model *model, const Arguments *arguments)
+Effect store_options(Model *model, const Arguments *arguments)
 {
     Effect effect = NO_WORK;
     FOR_EACH_OPTION (option) {
@@ -296,5 +302,5 @@ bool store_options(Model *model, const Arguments *arguments)
     if (maintenance != NULL)
         set_maintenance(model, maintenance);
     read_manifest(model);
-    return effect == NEW_TOPICS;
+    return effect;
 }

@@ -5,6 +5,15 @@
 #include "pg/model/access/sql.h"
 #include "pg/model/source/definition.h"
 
+/* What a change of an option calls for. Each includes those before it. */
+typedef enum Effect {
+    NO_WORK,
+    NEW_DAYS,
+    NEW_TOPICS,
+    REBUILD,
+    NEW_SOURCE,
+} Effect;
+
 /*
  * A procedure's arguments, by the names that the catalog gives them. One that it lacks counts as
  * NULL, so the library also serves the declarations of an earlier release.
@@ -20,9 +29,9 @@ SourceDefinition source_arguments(const Arguments *arguments);
 
 /*
  * Stores the other options that are not NULL, and reads the manifest again. A change in how texts
- * are read sets needs_rebuild. Returns whether a change calls for new topics.
+ * are read sets needs_rebuild. Returns the most that a change calls for.
  */
-bool store_options(Model *model, const Arguments *arguments);
+Effect store_options(Model *model, const Arguments *arguments);
 void set_maintenance(const Model *model, const char *maintenance);
 
 /* The columns of _model that read_options takes, which also checks them. */

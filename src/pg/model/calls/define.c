@@ -176,7 +176,10 @@ static void change_source(Model *model, const SourceDefinition *definition)
 static void change_options(Model *model, const Arguments *arguments)
 {
     open_for_upkeep(model, NIL);
-    if (store_options(model, arguments) && !model->manifest.needs_rebuild) {
+    Effect effect = store_options(model, arguments);
+    if (effect == NEW_DAYS && !model->manifest.needs_rebuild)
+        recount_days(model);
+    if (effect == NEW_TOPICS && !model->manifest.needs_rebuild) {
         refit_topics(model);
         report_model(model);
     }

@@ -187,6 +187,17 @@ static char *view_statement(const Model *model, const SourceDefinition *definiti
                     qualified_name(table), filter);
 }
 
+/* The subquery that takes a JSON value apart has no FROM. */
+static bool reads_other_rows(Node *node, void *context)
+{
+    if (node == NULL)
+        return false;
+    if (!IsA(node, Query))
+        return expression_tree_walker(node, reads_other_rows, context);
+    return ((Query *)node)->rtable != NIL ||
+           query_tree_walker((Query *)node, reads_other_rows, context, 0);
+}
+
 static void check_expressions(const Source *source)
 {
     Relation view = relation_open(source->view, AccessShareLock);
@@ -196,7 +207,8 @@ static void check_expressions(const Source *source)
                 errmsg("a model's expressions must give one value from one row"),
                 errhint("Put aggregates, window functions and set-returning functions in a view, "
                         "and model that."));
-    if (query->hasSubLinks || contain_mutable_functions(source->filter))
+    if (reads_other_rows((Node *)query->targetList, NULL) ||
+        reads_other_rows(source->filter, NULL) || contain_mutable_functions(source->filter))
         ereport(WARNING, errmsg("the model's expressions depend on more than the row itself"),
                 errdetail("A row is read again only when it changes."),
                 errhint("Call textmine.rebuild_model when their values have changed."));
@@ -213,12 +225,36 @@ static char *deparse(const Source *source, const Node *expression)
                               false, false);
 }
 
-static const char *present_text_columns(const Source *source)
+static List *text_expressions(const Source *source)
 {
     Node *body = IsA(source->body, CollateExpr) ? (Node *)((CollateExpr *)source->body)->arg : NULL;
     if (body == NULL || !IsA(body, FuncExpr))
-        return deparse(source, source->body);
-    return deparse(source, (Node *)list_copy_tail(((FuncExpr *)body)->args, 1));
+        return list_make1(source->body);
+    return list_copy_tail(((FuncExpr *)body)->args, 1);
+}
+
+/* The text columns, with each JSON value replaced by its strings. NULL if there is none. */
+static const char *with_json_strings(const Source *source)
+{
+    const char *columns = NULL;
+    bool has_json = false;
+    ListCell *cell;
+    List *expressions = text_expressions(source);
+    foreach (cell, expressions) {
+        Oid type = getBaseType(exprType(lfirst(cell)));
+        const char *column = deparse(source, lfirst(cell));
+        /* json may hold a NUL, which jsonb refuses. */
+        if (type == JSONOID)
+            column = psprintf("replace((%s)::text, E'\\\\u0000', E'\\\\u0020')", column);
+        if (type == JSONOID || type == JSONBOID) {
+            column = psprintf("array_to_string(ARRAY(SELECT jsonb_path_query((%s)::jsonb,"
+                              "    'strict $.** ? (@.type() == \"string\")') #>> '{}'), E'\\n')",
+                              column);
+            has_json = true;
+        }
+        columns = columns == NULL ? column : psprintf("%s, %s", columns, column);
+    }
+    return has_json ? columns : NULL;
 }
 
 bool present_definition(const Model *model, SourceDefinition *definition)
@@ -230,7 +266,7 @@ bool present_definition(const Model *model, SourceDefinition *definition)
     pin_formats();
     *definition =
         (SourceDefinition){.table = source.table,
-                           .text_columns = present_text_columns(&source),
+                           .text_columns = deparse(&source, (Node *)text_expressions(&source)),
                            .id_column = get_attname(source.table, source.key_column, false),
                            .time_column = deparse(&source, source.time),
                            .filter = deparse(&source, source.filter),
@@ -281,14 +317,12 @@ static bool is_same_source(const Source *a, const Source *b)
            equal(a->filter, b->filter);
 }
 
-bool define_source(const Model *model, const SourceDefinition *definition)
+static Source replace_view(const Model *model, const SourceDefinition *definition)
 {
-    require_same_key(model, definition);
     const char *statement = view_statement(model, definition);
     Source before;
-    bool had_source = find_source(model, &before);
-    /* Replacing could not change the key's length or domain. */
-    if (had_source)
+    /* CREATE OR REPLACE could not change the key's length or domain. */
+    if (find_source(model, &before))
         run_sql(model, "DROP VIEW model._source", NO_VALUES);
 
     int level = NewGUCNestLevel();
@@ -300,8 +334,22 @@ bool define_source(const Model *model, const SourceDefinition *definition)
     run_verbatim(statement);
     error_context_stack = context.previous;
     AtEOXact_GUC(true, level);
+    return require_source(model);
+}
 
-    Source source = require_source(model);
+bool define_source(const Model *model, const SourceDefinition *definition)
+{
+    require_same_key(model, definition);
+    Source before;
+    bool had_source = find_source(model, &before);
+    Source source = replace_view(model, definition);
+    /* Only the view tells the expressions' types. */
+    const char *columns = with_json_strings(&source);
+    SourceDefinition rewritten;
+    if (columns != NULL && present_definition(model, &rewritten)) {
+        rewritten.text_columns = columns;
+        source = replace_view(model, &rewritten);
+    }
     check_expressions(&source);
     /* So that the view goes with its table, and does not make DROP TABLE ask for CASCADE. */
     ObjectAddress view, table;

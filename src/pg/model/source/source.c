@@ -97,6 +97,11 @@ bool source_reads(const Source *source, AttrNumber column)
            mentions_column(source->embedding, &search) || mentions_column(source->filter, &search);
 }
 
+bool has_plain_dates(const Source *source)
+{
+    return IsA(source->time, FuncExpr) && ((FuncExpr *)source->time)->funcid == F_TIMESTAMPTZ_DATE;
+}
+
 char *qualified_name(Oid relation)
 {
     const char *name = get_rel_name(relation);

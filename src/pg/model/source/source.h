@@ -28,6 +28,8 @@ Source require_source(const Model *model);
 
 /* Whether any of its expressions reads that column of the table. */
 bool source_reads(const Source *source, AttrNumber column);
+/* Whether its times are made from values of type date. */
+bool has_plain_dates(const Source *source);
 char *qualified_name(Oid relation);
 
 /* A table and all its partitions or children. Takes no lock. */

@@ -1,11 +1,12 @@
 #include "postgres.h"
 
-#include "datatype/timestamp.h"
 #include "miscadmin.h"
+#include "utils/timestamp.h"
 
 #include "core/base/sort.h"
 #include "pg/model/access/batch.h"
 #include "pg/model/access/keys.h"
+#include "pg/model/source/source.h"
 #include "pg/model/store/documents.h"
 #include "pg/runtime/core.h"
 
@@ -158,12 +159,26 @@ void store_marks(const Model *model, const Documents *documents)
     close_batch(batch);
 }
 
-static uint64 topic_and_day(const Document *document)
+/* NULL for UTC. A date is read as midnight there, and must stay the day that it is. */
+static pg_tz *zone_of_days(const Model *model)
 {
-    int32 day = NO_DAY;
-    if (document->time != TM_NO_TIME)
-        day = (int32)(document->time / USECS_PER_DAY - (document->time % USECS_PER_DAY < 0));
-    return (uint64)document->topic_id << 32 | (uint32)day;
+    Source source;
+    if (model->manifest.time_zone == NULL ||
+        (find_source(model, &source) && has_plain_dates(&source)))
+        return NULL;
+    return model->manifest.time_zone;
+}
+
+static int32 day_of(int64 time, pg_tz *zone)
+{
+    struct pg_tm fields;
+    fsec_t fraction;
+    int offset;
+    if (time == TM_NO_TIME)
+        return NO_DAY;
+    if (zone != NULL && timestamp2tm(time, &offset, &fields, &fraction, NULL, zone) == 0)
+        time -= offset * USECS_PER_SEC;
+    return Max((int32)(time / USECS_PER_DAY - (time % USECS_PER_DAY < 0)), -POSTGRES_EPOCH_JDATE);
 }
 
 /* Numbers the added documents, and then the removed. */
@@ -182,12 +197,15 @@ void count_documents_by_day(const Model *model, const Documents *removed, const 
         removed = new_documents(scratch);
     }
     size_t count = removed->list.count + added->list.count;
+    pg_tz *zone = zone_of_days(model);
     uint64 *places;
     int32 *numbers;
     require_ok(scratch, TM_NEW(scratch, places, count));
     require_ok(scratch, TM_NEW(scratch, numbers, count));
     for (size_t i = 0; i < count; i++) {
-        places[i] = topic_and_day(document_among(removed, added, i));
+        CHECK_FOR_INTERRUPTS();
+        const Document *document = document_among(removed, added, i);
+        places[i] = (uint64)document->topic_id << 32 | (uint32)day_of(document->time, zone);
         numbers[i] = (int32)i;
     }
     require_ok(scratch, tm_sort(scratch, places, numbers, count));

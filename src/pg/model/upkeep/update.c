@@ -235,6 +235,17 @@ static bool catch_up(Model *model, int64 limit, bool is_unsure)
     return true;
 }
 
+void recount_days(Model *model)
+{
+    State *state = take_state(model);
+    Documents *documents = load_documents_of(model, child_scope(state->scope), all_keys(model));
+    check_coverage(state, documents);
+    count_documents_by_day(model, NULL, documents);
+    tm_scope_destroy(documents->scope);
+    finish_state(model, state, !is_in_background(model));
+    save_upkeep(model);
+}
+
 void update_model(Model *model)
 {
     Oid table = require_source(model).table;

@@ -10,6 +10,8 @@
 void build_model(Model *model, bool keeps_state);
 /* Fits the topics again to the documents that the model has. */
 void refit_topics(Model *model);
+/* Counts the documents by day again, for a new time zone. */
+void recount_days(Model *model);
 
 /* Applies all that is queued. Where no trigger can tell, it compares the source with the model. */
 void update_model(Model *model);

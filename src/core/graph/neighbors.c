@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "core/base/sort.h"
 #include "core/matrix/shorten.h"
 
 #define LEAST_COSINE 0.1
@@ -17,22 +16,13 @@
 #define FEWEST_COMPARED_TERMS 40
 #define WHOLE_WEIGHT (1 << 24)
 
-/* Each edge stands in both directions, and may stand more than once. */
+/* Each document's edges to its own neighbors, in no order. One that both searches find is twice. */
 typedef struct Edges {
     TmScope *scope;
-    int32_t vertices;
-    TM_LIST(uint64_t) ends;   /* from × vertices + to */
-    TM_LIST(int32_t) weights; /* in units of 1 / WHOLE_WEIGHT */
+    TmNeighbors by_terms;   /* without starts if there are none */
+    TmNearest by_embedding; /* likewise without rows */
+    TmCsr matrix;
 } Edges;
-
-static TmStatus add_edge(Edges *edges, int32_t from, int32_t to, double share)
-{
-    int32_t weight = (int32_t)ceil(share * WHOLE_WEIGHT);
-    TM_TRY(TM_APPEND(edges->scope, edges->ends, (uint64_t)from * edges->vertices + to));
-    TM_TRY(TM_APPEND(edges->scope, edges->ends, (uint64_t)to * edges->vertices + from));
-    TM_TRY(TM_APPEND(edges->scope, edges->weights, weight));
-    return TM_APPEND(edges->scope, edges->weights, weight);
-}
 
 /* In a small corpus, many neighbors would reach beyond a document's own topic. */
 static int32_t term_neighbor_count(int32_t documents)
@@ -40,43 +30,79 @@ static int32_t term_neighbor_count(int32_t documents)
     return (int32_t)fmin(fmax(sqrt(documents) / 2, FEWEST_TERM_NEIGHBORS), MOST_TERM_NEIGHBORS);
 }
 
-static TmStatus link_by_terms(TmJoin join, const TmCsr *terms, Edges *edges)
+static TmStatus search_by_terms(TmJoin join, const TmCsr *terms, Edges *edges)
 {
     TM_SCRATCH(scratch, edges->scope);
     TmJoinRequest request = {.max_neighbors = term_neighbor_count(terms->rows),
                              .threshold = tm_threshold_steps(LEAST_COSINE)};
-    TmNeighbors neighbors;
     TmCsr shortened;
     TM_TRY(tm_csr_shorten(scratch, terms,
                           TM_MAX(COMPARED_CELLS / terms->rows, FEWEST_COMPARED_TERMS), &shortened));
     TM_TRY(tm_vectors_of(scratch, &shortened, &request.vectors));
-    TM_TRY(join(scratch, &request, &neighbors));
-    for (int32_t row = 0; row < terms->rows; row++) {
-        double total = 0;
-        for (int64_t i = neighbors.starts[row]; i < neighbors.starts[row + 1]; i++)
-            total += neighbors.similarities[i];
-        for (int64_t i = neighbors.starts[row]; i < neighbors.starts[row + 1]; i++)
-            TM_TRY(add_edge(edges, row, neighbors.rows[i], neighbors.similarities[i] / total));
-    }
-    return TM_OK;
+    return join(edges->scope, &request, &edges->by_terms);
 }
 
-static TmStatus link_by_embeddings(TmFindNearest find, const TmEmbeddings *embeddings, Edges *edges)
+static TmStatus search_by_embeddings(TmFindNearest find, const TmEmbeddings *embeddings,
+                                     Edges *edges)
 {
     TM_SCRATCH(scratch, edges->scope);
     TmNearestRequest request = {embeddings->rows, embeddings->dimensions, EMBEDDING_NEIGHBORS};
-    TmNearest nearest;
     TM_TRY(tm_quantize_embeddings(scratch, embeddings, &request.values));
-    TM_TRY(find(scratch, &request, &nearest));
-    for (int32_t row = 0; row < embeddings->rows; row++) {
-        const int32_t *products = nearest.products + (size_t)row * EMBEDDING_NEIGHBORS;
-        const int32_t *others = nearest.rows + (size_t)row * EMBEDDING_NEIGHBORS;
-        double total = 0;
-        int32_t count = 0;
-        for (; count < EMBEDDING_NEIGHBORS && products[count] > 0 && others[count] >= 0; count++)
-            total += products[count];
-        for (int32_t i = 0; i < count; i++)
-            TM_TRY(add_edge(edges, row, others[i], products[i] / total));
+    return find(edges->scope, &request, &edges->by_embedding);
+}
+
+/* Weights are multiples of 1 / WHOLE_WEIGHT, so their sums are exact in any order. */
+static void add_edge(TmCsr *matrix, int32_t from, int32_t to, double share)
+{
+    int64_t cell = matrix->starts[from + 1]++;
+    matrix->indices[cell] = to;
+    matrix->values[cell] = (float)(ceil(share * WHOLE_WEIGHT) / WHOLE_WEIGHT);
+}
+
+static void link_by_terms(const TmNeighbors *neighbors, int32_t row, TmCsr *matrix)
+{
+    double total = 0;
+    for (int64_t i = neighbors->starts[row]; i < neighbors->starts[row + 1]; i++)
+        total += neighbors->similarities[i];
+    for (int64_t i = neighbors->starts[row]; i < neighbors->starts[row + 1]; i++)
+        add_edge(matrix, row, neighbors->rows[i], neighbors->similarities[i] / total);
+}
+
+static void link_by_embedding(const TmNearest *nearest, int32_t row, TmCsr *matrix)
+{
+    const int32_t *products = nearest->products + (size_t)row * EMBEDDING_NEIGHBORS;
+    const int32_t *others = nearest->rows + (size_t)row * EMBEDDING_NEIGHBORS;
+    double total = 0;
+    int32_t count = 0;
+    for (; count < EMBEDDING_NEIGHBORS && products[count] > 0 && others[count] >= 0; count++)
+        total += products[count];
+    for (int32_t i = 0; i < count; i++)
+        add_edge(matrix, row, others[i], products[i] / total);
+}
+
+/* graph = edges + edgesᵀ. Transposing sorts rows, which can then be merged. */
+static TmStatus make_symmetric(TmScope *scope, const TmCsr *edges, TmCsr *graph)
+{
+    TM_SCRATCH(scratch, scope);
+    TmCsr inward, outward;
+    TM_TRY(tm_csr_transpose(scratch, edges, &inward));
+    TM_TRY(tm_csr_transpose(scratch, &inward, &outward));
+    TM_TRY(tm_csr_allocate(scope, edges->rows, edges->rows, 2 * tm_csr_cells(edges), graph));
+    int64_t cells = 0;
+    for (int32_t row = 0; row < graph->rows; row++) {
+        TmRow in = tm_csr_row(&inward, row), out = tm_csr_row(&outward, row);
+        for (int32_t i = 0, j = 0; i < in.length || j < out.length; cells++) {
+            int32_t other = TM_MIN(i < in.length ? in.indices[i] : INT32_MAX,
+                                   j < out.length ? out.indices[j] : INT32_MAX);
+            double weight = 0;
+            while (i < in.length && in.indices[i] == other)
+                weight += in.values[i++];
+            while (j < out.length && out.indices[j] == other)
+                weight += out.values[j++];
+            graph->indices[cells] = other;
+            graph->values[cells] = (float)weight;
+        }
+        graph->starts[row + 1] = cells;
     }
     return TM_OK;
 }
@@ -85,28 +111,24 @@ TmStatus tm_neighbor_graph(TmScope *scope, TmJoin join, TmFindNearest nearest, c
                            const TmEmbeddings *embeddings, TmCsr *graph)
 {
     TM_SCRATCH(scratch, scope);
-    Edges edges = {scratch, terms->rows};
-    if (tm_csr_cells(terms) > 0)
-        TM_TRY(link_by_terms(join, terms, &edges));
-    if (embeddings->known > 0)
-        TM_TRY(link_by_embeddings(nearest, embeddings, &edges));
-    TM_TRY(tm_sort(scratch, edges.ends.items, edges.weights.items, edges.ends.count));
-
-    TM_TRY(tm_csr_allocate(scope, terms->rows, terms->rows, (int64_t)edges.ends.count, graph));
-    int64_t cells = 0;
-    size_t next = 0;
-    for (int32_t row = 0; row < graph->rows; row++) {
-        uint64_t row_start = (uint64_t)row * graph->rows;
-        for (; next < edges.ends.count && edges.ends.items[next] < row_start + graph->rows;
-             cells++) {
-            uint64_t ends = edges.ends.items[next];
-            int64_t weight = 0;
-            for (; next < edges.ends.count && edges.ends.items[next] == ends; next++)
-                weight += edges.weights.items[next];
-            graph->indices[cells] = (int32_t)(ends - row_start);
-            graph->values[cells] = (float)weight / WHOLE_WEIGHT;
-        }
-        graph->starts[row + 1] = cells;
+    Edges edges = {scratch};
+    int32_t rows = terms->rows;
+    int64_t most = 0;
+    if (tm_csr_cells(terms) > 0) {
+        TM_TRY(search_by_terms(join, terms, &edges));
+        most += edges.by_terms.starts[rows];
     }
-    return TM_OK;
+    if (embeddings->known > 0) {
+        TM_TRY(search_by_embeddings(nearest, embeddings, &edges));
+        most += (int64_t)rows * EMBEDDING_NEIGHBORS;
+    }
+    TM_TRY(tm_csr_allocate(scratch, rows, rows, most, &edges.matrix));
+    for (int32_t row = 0; row < rows; row++) {
+        edges.matrix.starts[row + 1] = edges.matrix.starts[row];
+        if (edges.by_terms.starts != NULL)
+            link_by_terms(&edges.by_terms, row, &edges.matrix);
+        if (edges.by_embedding.rows != NULL)
+            link_by_embedding(&edges.by_embedding, row, &edges.matrix);
+    }
+    return make_symmetric(scope, &edges.matrix, graph);
 }

@@ -4,6 +4,24 @@
 
 /* Top terms may be a little lighter than the heaviest, where they set the topic well apart. */
 #define LIGHTEST_TOP_TERM 0.7F
+#define WEIGHTS_PER_THREAD 50000
+
+typedef struct Ranker {
+    const TmVocabulary *vocabulary;
+    const TmTopics *topics;
+    const TmDescriptions *descriptions;
+} Ranker;
+
+static TmStatus rank_terms(void *work, int64_t topic, int64_t end)
+{
+    const Ranker *ranker = work;
+    TmRanking *heaviest = &ranker->descriptions->by_weight[topic];
+    tm_rank_topic_terms(ranker->vocabulary, ranker->topics, (int32_t)topic, heaviest);
+    float least = heaviest->count > 0 ? heaviest->scores[heaviest->count - 1] : 1;
+    tm_rank_by_lift(ranker->vocabulary, ranker->topics, (int32_t)topic, least * LIGHTEST_TOP_TERM,
+                    &ranker->descriptions->top_terms[topic]);
+    return TM_OK;
+}
 
 static int32_t group_of(const TmPlacedDocuments *documents, const int32_t *groups, int32_t number)
 {
@@ -41,14 +59,9 @@ TmStatus tm_describe_topics(TmScope *scope, const TmVocabulary *vocabulary, cons
     TM_TRY(TM_NEW(scope, descriptions->coherences, topics->count));
     TM_TRY(TM_NEW(scope, descriptions->parts, topics->count));
     TM_TRY(tm_string_set_init(scope, &descriptions->labels));
-    for (int32_t topic = 0; topic < topics->count; topic++) {
-        TM_TRY(tm_check_stop(scope));
-        tm_rank_topic_terms(vocabulary, topics, topic, &descriptions->by_weight[topic]);
-        const TmRanking *heaviest = &descriptions->by_weight[topic];
-        float least = heaviest->count > 0 ? heaviest->scores[heaviest->count - 1] : 1;
-        tm_rank_by_lift(vocabulary, topics, topic, least * LIGHTEST_TOP_TERM,
-                        &descriptions->top_terms[topic]);
-    }
+    TM_TRY(tm_run_in_ranges(
+        scratch, (int64_t)topics->count * topics->column_count / WEIGHTS_PER_THREAD, topics->count,
+        1, rank_terms, &(Ranker){vocabulary, topics, descriptions}));
     TmLabelGroups sorted = {topics->count};
     TM_TRY(sort_by_group(scratch, documents, groups, &sorted));
     /* Before the top terms are chosen for occurring together, which is the opposite of covering. */

@@ -4,7 +4,7 @@
 
 #include "core/text/function_words.h"
 
-/* No negation is spelled with more bytes. */
+/* No negation is spelled with more bytes, or with fewer than two. */
 #define TM_MAX_NEGATION_BYTES 16
 
 /* Folded UTF-8 words between spaces, the plainest first. Empty if there is no such list. */

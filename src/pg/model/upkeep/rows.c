@@ -101,10 +101,11 @@ static bool draw_rows(const Model *model, Sample *sample, int64 count)
     int64 end = sample->rows + count;
     Rows *rows = open_rows(
         model,
-        "SELECT left(body, $3) FROM ("
-        "    SELECT doc_id, hashtextextended(doc_id::text COLLATE \"C\", 0) AS lot"
-        "    FROM model._source ORDER BY lot OFFSET $1 LIMIT $2) drawn "
-        "JOIN model._source USING (doc_id) ORDER BY lot",
+        "SELECT CASE WHEN octet_length(body) > $3 THEN left(body, $3) ELSE body END FROM ("
+        "    SELECT body, lot FROM ("
+        "        SELECT doc_id, hashtextextended(doc_id::text COLLATE \"C\", 0) AS lot"
+        "        FROM model._source ORDER BY lot OFFSET $1 LIMIT $2) drawn"
+        "    JOIN model._source USING (doc_id) OFFSET 0) texts ORDER BY lot",
         VALUES(int64_value(sample->rows), int64_value(count), int32_value(SAMPLED_TEXT_BYTES)));
     while (next_row(rows)) {
         add_to_sample(sample, read_text(rows));

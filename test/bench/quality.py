@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -186,7 +187,9 @@ def main() -> None:
     db = server.connect()
     markdown.print_peer_versions()
     print_defaults(db, arguments.csv, arguments.peer_language)
-    if arguments.seeds > 0:
+    if arguments.seeds > 0 and find_spec("bertopic") is None:
+        print("\nBERTopic is left out, since test/bench/requirements.txt is not installed.")
+    elif arguments.seeds > 0:
         print_comparison(db, arguments.csv, arguments.peer_language, arguments.seeds)
 
 

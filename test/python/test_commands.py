@@ -64,7 +64,7 @@ def test_both_sides_of_the_benchmark_find_the_same_pairs(run):
 
 
 def test_the_quality_of_separate_themes_is_perfect(run):
-    assert "| 64 | english | 4 | 1.000 | 1.000 |" in run("bench.quality")
+    assert "| 64 | english | 4 | 1.000 | 1.000 |" in run("bench.quality", "--seeds 0")
 
 
 def test_the_live_benchmark_places_every_row(run):

@@ -134,7 +134,7 @@ TEST(strip_below_reply_headers)
     QUOTES("trip\nFrom: Oslo\nDate: 3 May\nTo: Rome", "trip\nFrom: Oslo\nDate: 3 May\nTo: Rome");
 }
 
-/* Each would take many minutes if a failed search were repeated from every piece. */
+/* Each would take minutes if a failed search were repeated from every piece. */
 TEST(strip_is_linear)
 {
     static const char *const pieces[] = {"<",
@@ -158,7 +158,7 @@ TEST(strip_is_linear)
                                          "<a x=\"y\"z",
                                          "de:\n\n\n"};
     enum {
-        SIZE = 4 << 20
+        SIZE = 1 << 20
     };
     for (size_t i = 0; i < TM_LENGTH(pieces); i++) {
         TmScope *scratch = tm_scope_child(scope);

@@ -36,9 +36,11 @@ static TmString label_of(TmString line, TmKeyBuffer *buffer)
 
 static bool is_among(TmString label, const char *labels)
 {
-    for (const char *next = labels + 1; *next != '\0'; next += strcspn(next, "|") + 1)
-        if (tm_string_compare(label, (TmString){next, strcspn(next, "|")}) == 0)
+    for (const char *next = labels + 1, *end; label.length > 0 && *next != '\0'; next = end + 1) {
+        end = strchr(next, '|');
+        if ((size_t)(end - next) == label.length && memcmp(next, label.bytes, label.length) == 0)
             return true;
+    }
     return false;
 }
 

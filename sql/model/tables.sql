@@ -95,7 +95,8 @@ CREATE TABLE _phrases (
 
 -- Documents with identical vectors share a vertex, so one more copy costs one narrow row.
 -- A mark is a phrase that the text has, as its rank less 1, or -1 less a term that it negates.
--- It has counts only if they are not its vertex's, as where it says the same twice.
+-- It has counts only if they are not its vertex's, as where it says the same twice. A weight of 0 is
+-- stored as NULL.
 CREATE TABLE _documents (
     LIKE _queue,
     doc_time timestamptz,

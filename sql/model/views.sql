@@ -71,7 +71,8 @@ CROSS JOIN _named_topics t
 LEFT JOIN _topic_days c USING (day, topic_id);
 
 CREATE OR REPLACE VIEW w AS
-SELECT d.doc_id, coalesce(d.weights, array_fill(0::real, ARRAY[t.count])) AS weights
+SELECT d.doc_id,
+       coalesce(array_replace(d.weights, NULL, 0::real), array_fill(0::real, ARRAY[t.count])) AS weights
 FROM _documents d, (SELECT count(*)::int FROM _topics) t
 WHERE t.count > 0;
 

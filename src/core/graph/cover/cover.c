@@ -94,8 +94,7 @@ static TmStatus make_clusters(TmScope *scope, const Adoptions *adoptions, TmCove
     return TM_OK;
 }
 
-/* Doing it again undoes it. `numbers` may be NULL. */
-static void toggle_kept_stars(const TmCover *cover, const int32_t *numbers)
+void tm_toggle_kept_stars(const TmCover *cover, const int32_t *numbers)
 {
     TM_FOR_EACH (cluster, cover->clusters) {
         TmEdges satellites = tm_cover_edges(cover, cluster->center);
@@ -119,43 +118,6 @@ TmStatus tm_cover(TmScope *scope, const TmRowSource *source, const TmVertices *v
     TM_TRY(tm_filter_centers(scope, cover));
     TM_TRY(list_adoptions(scratch, source, vertices, cover, &adoptions));
     TM_TRY(make_clusters(scope, &adoptions, cover));
-    toggle_kept_stars(cover, NULL);
-    return TM_OK;
-}
-
-static void renumber(const int32_t *numbers, int32_t *vertex)
-{
-    if (*vertex != TM_NO_VERTEX)
-        *vertex = numbers[*vertex];
-}
-
-static TmStatus renumber_edges(TmScope *scope, const int32_t *numbers, TmEdges edges)
-{
-    TmNeighbor *own = (TmNeighbor *)edges.items;
-    for (size_t i = 0; i < edges.count; i++)
-        renumber(numbers, &own[i].vertex);
-    TM_TRY(tm_check_stop(scope));
-    return tm_sort_neighbors(scope, own, edges.count);
-}
-
-TmStatus tm_renumber_cover(TmScope *scope, const int32_t *numbers, TmCover *cover)
-{
-    toggle_kept_stars(cover, NULL);
-    toggle_kept_stars(cover, numbers);
-    for (int32_t vertex = 0; vertex < cover->count; vertex++) {
-        TmRecord *record = &cover->records[vertex];
-        if (record->floor.similarity != 0)
-            renumber(numbers, &record->floor.vertex);
-        renumber(numbers, &record->vote);
-        renumber(numbers, &record->remover);
-        renumber(numbers, &record->adopter);
-        renumber(numbers, &record->head);
-        renumber(numbers, &record->root);
-        TM_TRY(renumber_edges(scope, numbers, tm_cover_edges(cover, vertex)));
-    }
-    TM_FOR_EACH (cluster, cover->clusters) {
-        renumber(numbers, &cluster->center);
-        TM_TRY(renumber_edges(scope, numbers, cluster->members));
-    }
+    tm_toggle_kept_stars(cover, NULL);
     return TM_OK;
 }

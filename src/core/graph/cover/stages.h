@@ -12,5 +12,7 @@ TmStatus tm_link_vertices(TmScope *scope, const TmNeighbors *best, int32_t max_n
                           TmCover *cover);
 TmStatus tm_elect_centers(TmScope *scope, TmCover *cover);
 TmStatus tm_filter_centers(TmScope *scope, TmCover *cover);
+/* Sets each record's kept_xor. Doing it again undoes it. `numbers` may be NULL. */
+void tm_toggle_kept_stars(const TmCover *cover, const int32_t *numbers);
 
 #endif

@@ -40,9 +40,10 @@ void replace_index(const Model *model, TmVocabulary *vocabulary, const Documents
     require_ok(scratch, TM_NEW(scratch, vertices, count));
     require_ok(scratch, TM_NEW(scratch, counts, count));
     for (int32 vertex = 0; vertex < count; vertex++) {
+        int32 place = documents->numbering.places[vertex];
         vertices[vertex] = vertex;
         counts[vertex] =
-            tm_packed_row(&documents->counts, tm_first_document(&documents->vertices, vertex));
+            tm_packed_row(&documents->counts, tm_first_document(&documents->vertices, place));
     }
     TmIndexWeighting weighting;
     weigh_by_vocabulary(vocabulary, &weighting);

@@ -22,6 +22,7 @@
 #include "pg/model/source/locks.h"
 #include "pg/model/source/queue.h"
 #include "pg/model/spi/keys.h"
+#include "pg/model/store/graph.h"
 #include "pg/model/store/groups.h"
 #include "pg/model/store/layout.h"
 #include "pg/model/store/terms.h"
@@ -99,6 +100,7 @@ static void compute_clusters(Build *build)
         begin_phase(build->model, "finding clusters", 0.6);
     find_vertices(build->model, build->state, build->documents);
     build->clusters = find_clusters(build->model, build->documents);
+    number_vertices(build->model, build->documents, &build->clusters.cover);
     make_rows(build->documents);
     describe_clusters(build->state, build->documents, &build->clusters);
 }
@@ -122,7 +124,7 @@ static void write_clusters(Build *build, bool with_vocabulary)
     }
     replace_vertices(build->model, build->documents);
     replace_index(build->model, &build->state->vocabulary, build->documents);
-    store_graph_of(build->model, build->documents, &build->clusters);
+    replace_graph(build->model, build->documents, &build->clusters.cover);
     store_clusters(build->model, &build->clusters);
     store_stories(build->model, &build->clusters);
 }
@@ -216,7 +218,7 @@ void recluster_model(Model *model)
     FoundClusters found = find_clusters(model, documents);
     describe_clusters(state, documents, &found);
     begin_phase(model, "writing clusters", 1);
-    store_graph_of(model, documents, &found);
+    replace_graph(model, documents, &found.cover);
     replace_story_ids(model, documents);
     store_clusters(model, &found);
     store_stories(model, &found);

@@ -124,24 +124,8 @@ void describe_clusters(const State *state, const Documents *documents, FoundClus
     }
     found->clusters = describe(state, documents, vertices, found->cover.clusters);
     found->stories = describe(state, documents, vertices, found->cover.stories);
+    require_ok(scratch, tm_renumber_cover(scratch, documents->numbering.numbers, &found->cover));
     tm_scope_destroy(scratch);
-}
-
-void store_graph_of(const Model *model, const Documents *documents, FoundClusters *found)
-{
-    TmScope *scope = documents->scope;
-    int32 *numbers;
-    bool are_places = true;
-    require_ok(scope, TM_NEW(scope, numbers, found->cover.count));
-    for (int32 place = 0; place < found->cover.count; place++) {
-        numbers[place] =
-            documents->list.items[tm_first_document(&documents->vertices, place)].vertex;
-        are_places &= numbers[place] == place;
-    }
-    if (!are_places)
-        require_ok(scope, tm_renumber_cover(scope, numbers, &found->cover));
-    replace_graph(model, scope, &found->cover, are_places ? NULL : numbers);
-    tm_free(numbers);
 }
 
 void store_stories(Model *model, const FoundClusters *found)

@@ -30,9 +30,8 @@ typedef struct FoundClusters {
 
 /* They continue the stored clusters where they can. It needs no rows. */
 FoundClusters find_clusters(Model *model, Documents *documents);
+/* Afterwards the cover has the vertices' numbers in place of their places. */
 void describe_clusters(const State *state, const Documents *documents, FoundClusters *found);
-/* Gives the vertices their stored numbers, and replaces the stored graph. */
-void store_graph_of(const Model *model, const Documents *documents, FoundClusters *found);
 /* Both come after that. */
 void store_clusters(Model *model, const FoundClusters *found);
 void store_stories(Model *model, const FoundClusters *found);

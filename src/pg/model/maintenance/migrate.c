@@ -15,6 +15,7 @@
 #include "pg/model/scan/screen.h"
 #include "pg/model/spi/keys.h"
 #include "pg/model/store/functions.h"
+#include "pg/model/store/graph.h"
 #include "pg/model/store/layout.h"
 #include "pg/model/store/terms.h"
 #include "pg/runtime/attempt.h"
@@ -144,7 +145,7 @@ static void migrate_contents(Model *model)
     replace_terms(model, &state->vocabulary);
     store_marks(model, documents);
     replace_vertices(model, documents);
-    store_graph_of(model, documents, &clusters);
+    replace_graph(model, documents, &clusters.cover);
     store_stories(model, &clusters);
     update_index(model, state, NULL, 0);
     add_themes(model, state, &themes);

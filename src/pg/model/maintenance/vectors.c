@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 
+#include "core/base/sort.h"
 #include "pg/model/cache/terms.h"
 #include "pg/model/maintenance/vectors.h"
 #include "pg/model/store/terms.h"
@@ -52,7 +53,7 @@ void assign_zones(const Model *model, Documents *documents)
     documents->source.zones = zones;
 }
 
-void find_vertices(Model *model, const State *state, Documents *documents)
+void find_vertices(const Model *model, const State *state, Documents *documents)
 {
     TmScope *scope = documents->scope;
     TmVertices *vertices = &documents->vertices;
@@ -68,14 +69,49 @@ void find_vertices(Model *model, const State *state, Documents *documents)
     for (int32 i = 0; i < document_count(documents); i++) {
         CHECK_FOR_INTERRUPTS();
         Document *document = &documents->list.items[i];
-        document->vertex = vertices->of_document[i];
-        int32 first =
-            document->vertex != TM_NO_VERTEX ? tm_first_document(vertices, document->vertex) : i;
+        int32 place = vertices->of_document[i];
+        int32 first = place != TM_NO_VERTEX ? tm_first_document(vertices, place) : i;
         document->has_own_counts =
             first != i && tm_string_compare(tm_packed_row(&documents->counts, i),
                                             tm_packed_row(&documents->counts, first)) != 0;
     }
-    model->manifest.next_vertex = vertices->count;
+}
+
+static Numbering new_numbering(const Documents *documents)
+{
+    Numbering numbering;
+    require_ok(documents->scope, TM_NEW(documents->scope, numbering.numbers, documents->vertices.count));
+    require_ok(documents->scope, TM_NEW(documents->scope, numbering.places, documents->vertices.count));
+    for (int32 place = 0; place < documents->vertices.count; place++)
+        numbering.places[place] = place;
+    return numbering;
+}
+
+void number_vertices(Model *model, Documents *documents, const TmCover *cover)
+{
+    Numbering numbering = documents->numbering = new_numbering(documents);
+    require_ok(documents->scope, tm_order_by_stories(documents->scope, cover, numbering.places));
+    for (int32 number = 0; number < documents->vertices.count; number++)
+        numbering.numbers[numbering.places[number]] = number;
+    for (int32 i = 0; i < document_count(documents); i++) {
+        int32 place = documents->vertices.of_document[i];
+        documents->list.items[i].vertex = place != TM_NO_VERTEX ? numbering.numbers[place] : place;
+    }
+    model->manifest.next_vertex = documents->vertices.count;
+}
+
+static void take_stored_numbers(Documents *documents)
+{
+    TmScope *scope = documents->scope;
+    const TmVertices *vertices = &documents->vertices;
+    Numbering numbering = documents->numbering = new_numbering(documents);
+    uint64 *keys;
+    require_ok(scope, TM_NEW(scope, keys, vertices->count));
+    for (int32 place = 0; place < vertices->count; place++)
+        keys[place] = numbering.numbers[place] =
+            documents->list.items[tm_first_document(vertices, place)].vertex;
+    require_ok(scope, tm_sort(scope, keys, numbering.places, vertices->count));
+    tm_free(keys);
 }
 
 void make_rows(Documents *documents)
@@ -112,5 +148,6 @@ Documents *load_documents_with_rows(const Model *model, const State *state)
         if (documents->list.items[i].vertex != documents->list.items[first].vertex)
             report_damage(model, "A stored vertex equals another.");
     }
+    take_stored_numbers(documents);
     return documents;
 }

@@ -2,6 +2,7 @@
 #ifndef PG_MODEL_MAINTENANCE_VECTORS_H
 #define PG_MODEL_MAINTENANCE_VECTORS_H
 
+#include "core/graph/cover.h"
 #include "pg/model/store/documents.h"
 
 /* Gives each document its row of the counts, and its marks. */
@@ -11,8 +12,10 @@ void complete_counts(const Model *model, Documents *documents);
 
 /* Gives their source of rows its zones. */
 void assign_zones(const Model *model, Documents *documents);
-/* For documents that have counts. It numbers their vertices from 0. */
-void find_vertices(Model *model, const State *state, Documents *documents);
+/* For documents that have counts. */
+void find_vertices(const Model *model, const State *state, Documents *documents);
+/* From 0 and story by story, so that what an update reads lies in few pages. The cover may be empty. */
+void number_vertices(Model *model, Documents *documents, const TmCover *cover);
 /* After that. Rows take as much memory as the join's vectors, so make them once it is over. */
 void make_rows(Documents *documents);
 

@@ -147,13 +147,22 @@ static Value marks_value(TmMarks marks)
     return bytes_value((TmString){bytes, tm_pack_marks(marks, bytes)});
 }
 
+/* Most weights are 0. As NULLs they take a bit each. */
 static Value weights_value(const Placement *placement, int32 topics)
 {
-    float weights[TM_MAX_TOPICS];
-    memset(weights, 0, sizeof *weights * topics);
-    for (int32 i = 0; i < placement->count; i++)
-        weights[placement->weights[i].topic] = placement->weights[i].weight;
-    return float4s_value(weights, topics);
+    int32 offset = ARR_OVERHEAD_WITHNULLS(1, topics);
+    Size bytes = offset + placement->count * sizeof(float);
+    ArrayType *array = palloc0(bytes);
+    *array = (ArrayType){.ndim = 1, .dataoffset = offset, .elemtype = FLOAT4OID};
+    SET_VARSIZE(array, bytes);
+    ARR_DIMS(array)[0] = topics;
+    ARR_LBOUND(array)[0] = 1;
+    for (int32 i = 0; i < placement->count; i++) {
+        TopicWeight weight = placement->weights[i];
+        ARR_NULLBITMAP(array)[weight.topic / BITS_PER_BYTE] |= 1 << weight.topic % BITS_PER_BYTE;
+        ((float *)ARR_DATA_PTR(array))[i] = weight.weight;
+    }
+    return (Value){FLOAT4ARRAYOID, PointerGetDatum(array)};
 }
 
 static float score_of(const Placement *placement)

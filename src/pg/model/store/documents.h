@@ -29,12 +29,18 @@ typedef struct TopicWeight {
     float weight;
 } TopicWeight;
 
-/* A document's row of W, without its zeros. */
+/* A document's row of W, by rising topic and without its zeros. */
 typedef struct Placement {
     const TopicWeight *weights;
     int32 count;
     float fit;
 } Placement;
+
+/* Vertices are computed in the order of their keys, which gives their places, and stored by number. */
+typedef struct Numbering {
+    int32 *numbers; /* by place */
+    int32 *places;  /* by rising number */
+} Numbering;
 
 /* Documents with distinct keys. A document has the number of its key. */
 typedef struct Documents {
@@ -46,9 +52,9 @@ typedef struct Documents {
     TmPackedRows counts;   /* by document; of loaded ones, only their own */
     Placement *placements; /* by document, once they have been placed */
 
-    /* A vertex's place here is its number only in a build. */
     TmRowSource source;
     TmVertices vertices;
+    Numbering numbering; /* if these are all of a model's documents */
     TmRow *rows;      /* by document: its vertex's unit vector, or empty */
     int64 *story_ids; /* by place, once clusters have been found */
 } Documents;

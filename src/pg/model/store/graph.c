@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "core/base/sort.h"
 #include "core/graph/packed_graph.h"
 #include "pg/model/spi/batch.h"
 #include "pg/model/spi/upsert.h"
@@ -48,14 +47,13 @@ static void add_adopted(Batch *batch, TmScope *scope, const TmCluster *cluster, 
     tm_free(adopted.items);
 }
 
-static void add_hubs(Batch *batch, TmScope *scope, const TmCover *cover, const int32 *numbers,
+static void add_hubs(Batch *batch, TmScope *scope, const TmCover *cover, Numbering numbering,
                      TmGraphOptions options)
 {
     TmNeighborList hubs = {0};
-    for (int32 i = 0; i < cover->count; i++)
-        if (tm_is_hub(options, &cover->records[i]))
-            require_ok(scope,
-                       TM_APPEND(scope, hubs, (TmNeighbor){numbers != NULL ? numbers[i] : i}));
+    for (int32 place = 0; place < cover->count; place++)
+        if (tm_is_hub(options, &cover->records[place]))
+            require_ok(scope, TM_APPEND(scope, hubs, (TmNeighbor){numbering.numbers[place]}));
     require_ok(scope, tm_sort_neighbors(scope, hubs.items, hubs.count));
     if (hubs.count > 0)
         ADD_ROW(batch, PART_COLUMNS(TM_HUBS_VERTEX, TM_ADOPTED_PART,
@@ -63,43 +61,37 @@ static void add_hubs(Batch *batch, TmScope *scope, const TmCover *cover, const i
 }
 
 static void fill_neighbors(const Model *model, TmScope *scope, const TmCover *cover,
-                           const int32 *numbers)
+                           Numbering numbering)
 {
+    const TmCluster **adopters, *cluster = cover->clusters.items; /* by place */
+    require_ok(scope, TM_NEW(scope, adopters, cover->count));
+    for (int32 place = 0; place < cover->count; place++) {
+        adopters[place] = cover->records[place].has_adopted ? cluster : NULL;
+        cluster += tm_is_kept(&cover->records[place]);
+    }
     Batch *batch = open_refill(model, "_neighbors", cover->count);
-    const TmCluster *cluster = cover->clusters.items;
-    add_hubs(batch, scope, cover, numbers, graph_options(model));
+    add_hubs(batch, scope, cover, numbering, graph_options(model));
     for (int32 i = 0; i < cover->count; i++) {
-        if (cover->records[i].has_adopted)
-            add_adopted(batch, scope, cluster, tm_cover_edges(cover, i));
-        add_edges(batch, numbers != NULL ? numbers[i] : i, tm_cover_edges(cover, i));
-        cluster += tm_is_kept(&cover->records[i]);
+        int32 place = numbering.places[i];
+        if (adopters[place] != NULL)
+            add_adopted(batch, scope, adopters[place], tm_cover_edges(cover, place));
+        add_edges(batch, numbering.numbers[place], tm_cover_edges(cover, place));
     }
     close_batch(batch);
 }
 
-static void fill_records(const Model *model, TmScope *scope, const TmCover *cover,
-                         const int32 *numbers)
+static void fill_records(const Model *model, const TmCover *cover, Numbering numbering)
 {
-    uint64 *rising;
-    int32 *places;
-    require_ok(scope, TM_NEW(scope, rising, cover->count));
-    require_ok(scope, TM_NEW(scope, places, cover->count));
-    for (int32 i = 0; i < cover->count; i++) {
-        rising[i] = numbers != NULL ? numbers[i] : i;
-        places[i] = i;
-    }
-    if (numbers != NULL)
-        require_ok(scope, tm_sort(scope, rising, places, cover->count));
-
+    const int32 *numbers = numbering.numbers, *place = numbering.places;
+    const int32 *end = place + cover->count;
     Batch *batch = open_refill(model, "_records", cover->count / TM_BLOCK_VERTICES);
-    for (int32 i = 0; i < cover->count;) {
+    while (place < end) {
         TmRecord records[TM_BLOCK_VERTICES];
         char bytes[TM_MAX_BLOCK_BYTES];
-        int32 block = (int32)(rising[i] >> TM_BLOCK_BITS);
-        for (int32 place = 0; place < TM_BLOCK_VERTICES; place++) {
-            bool is_in_use =
-                i < cover->count && rising[i] == (uint64)block * TM_BLOCK_VERTICES + place;
-            records[place] = is_in_use ? cover->records[places[i++]] : TM_UNUSED_RECORD;
+        int32 block = numbers[*place] >> TM_BLOCK_BITS;
+        for (int32 i = 0; i < TM_BLOCK_VERTICES; i++) {
+            bool is_in_use = place < end && numbers[*place] == block * TM_BLOCK_VERTICES + i;
+            records[i] = is_in_use ? cover->records[*place++] : TM_UNUSED_RECORD;
         }
         ADD_ROW(batch, int32_value(block),
                 bytes_value((TmString){bytes, tm_pack_records(block, records, bytes)}));
@@ -107,12 +99,12 @@ static void fill_records(const Model *model, TmScope *scope, const TmCover *cove
     close_batch(batch);
 }
 
-void replace_graph(const Model *model, TmScope *scope, const TmCover *cover, const int32 *numbers)
+void replace_graph(const Model *model, const Documents *documents, const TmCover *cover)
 {
-    TmScope *scratch = child_scope(scope);
+    TmScope *scratch = child_scope(documents->scope);
     run_sql(model, "DELETE FROM model._neighbors; DELETE FROM model._records", NO_VALUES);
-    fill_neighbors(model, scratch, cover, numbers);
-    fill_records(model, scratch, cover, numbers);
+    fill_neighbors(model, scratch, cover, documents->numbering);
+    fill_records(model, cover, documents->numbering);
     tm_scope_destroy(scratch);
 }
 

@@ -5,11 +5,12 @@
 #include "core/graph/cover.h"
 #include "core/graph/update.h"
 #include "pg/model/spi/seek.h"
+#include "pg/model/store/documents.h"
 
 TmGraphOptions graph_options(const Model *model);
 
-/* `numbers` are those of the cover's vertices, or NULL if they count from 0. */
-void replace_graph(const Model *model, TmScope *scope, const TmCover *cover, const int32 *numbers);
+/* The cover has been given the numbers of the documents' vertices. */
+void replace_graph(const Model *model, const Documents *documents, const TmCover *cover);
 void store_graph_update(const Model *model, TmGraphUpdate *update);
 
 typedef struct GraphReader {

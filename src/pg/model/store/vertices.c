@@ -123,8 +123,8 @@ void replace_vertices(const Model *model, const Documents *documents)
     TmScope *scratch = child_scope(documents->scope);
     run_sql(model, "DELETE FROM model._vertices", NO_VALUES);
     Batch *batch = open_refill(model, "_vertices", vertices->count);
-    for (int32 place = 0; place < vertices->count; place++) {
-        int32 first = tm_first_document(vertices, place);
+    for (int32 i = 0; i < vertices->count; i++) {
+        int32 place = documents->numbering.places[i], first = tm_first_document(vertices, place);
         add_vertex(model, batch,
                    &(NewVertex){documents->list.items[first].vertex, vertices->hashes[place],
                                 tm_packed_row(&documents->counts, first), documents->rows[first],
@@ -166,9 +166,11 @@ void replace_story_ids(const Model *model, const Documents *documents)
 {
     const TmVertices *vertices = &documents->vertices;
     Batch *batch = open_story_updates(model);
-    for (int32 place = 0; place < vertices->count; place++)
-        update_story(batch, documents->list.items[tm_first_document(vertices, place)].vertex,
+    for (int32 i = 0; i < vertices->count; i++) {
+        int32 place = documents->numbering.places[i];
+        update_story(batch, documents->numbering.numbers[place],
                      documents->story_ids != NULL ? documents->story_ids[place] : TM_NO_CLUSTER);
+    }
     close_batch(batch);
 }
 

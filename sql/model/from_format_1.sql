@@ -34,7 +34,8 @@ ALTER TABLE _model
     ALTER analysis SET DEFAULT 2;
 UPDATE _model SET max_iterations = nullif(max_iterations, 200);
 
-ALTER TABLE _terms ALTER doc_counts DROP NOT NULL, ADD first_term bytea;
+ALTER TABLE _terms ALTER terms DROP NOT NULL, ALTER spellings DROP NOT NULL,
+                   ALTER doc_counts DROP NOT NULL, ADD first_term bytea, ADD run text;
 ALTER TABLE _terms ALTER first_term SET STORAGE EXTERNAL, ALTER first_term SET STATISTICS 0;
 CREATE INDEX ON _terms (first_term);
 CREATE TABLE _unsorted_terms (term text COLLATE "C" PRIMARY KEY, term_id int NOT NULL);
@@ -68,18 +69,20 @@ ALTER TABLE _neighbors ALTER neighbors DROP NOT NULL, ALTER similarities DROP NO
 ALTER TABLE _neighbors ALTER edges SET STORAGE EXTERNAL, ALTER edges SET STATISTICS 0;
 CREATE TABLE _records (block int PRIMARY KEY, records bytea NOT NULL) WITH (fillfactor = 60);
 ALTER TABLE _records ALTER records SET STORAGE EXTERNAL, ALTER records SET STATISTICS 0;
-ALTER TABLE _clusters ADD vertices int NOT NULL DEFAULT 0, ADD unnamed_changes int NOT NULL DEFAULT 0;
+ALTER TABLE _clusters ALTER top_terms DROP NOT NULL, ADD vertices int NOT NULL DEFAULT 0,
+                      ADD unnamed_changes int NOT NULL DEFAULT 0, ADD top_lines text;
 CREATE TABLE _stories (
     story_id bigint PRIMARY KEY,
     LIKE _queue,
     label text NOT NULL,
-    top_terms text[] NOT NULL,
+    top_terms text[],
     doc_count bigint NOT NULL,
     first_seen timestamptz,
     last_seen timestamptz,
     created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
     vertices int NOT NULL DEFAULT 0,
-    unnamed_changes int NOT NULL DEFAULT 0
+    unnamed_changes int NOT NULL DEFAULT 0,
+    top_lines text
 );
 ALTER TABLE _stories RENAME doc_id TO center_id;
 CREATE TABLE _story_labels (story_id bigint PRIMARY KEY, custom_label text);

@@ -66,15 +66,16 @@ CREATE VIEW _background AS SELECT;
 
 ALTER TABLE _queue REPLICA IDENTITY FULL;
 
--- A row holds a run of terms. They stay text, which a restore converts to its database's encoding.
--- An empty spelling is the term itself. A build numbers terms by their bytes in UTF-8, and its runs
--- are found by their first term in those bytes. Only the rows of format 1 have doc_counts.
+-- A row holds a run of terms, as core/corpus/term_runs.h describes. They stay text, which a restore
+-- converts to its database's encoding. A build numbers terms by their bytes in UTF-8, and its runs
+-- are found by their first term in those bytes. The arrays take the rows of format 1.
 CREATE TABLE _terms (
     first_term_id int PRIMARY KEY,
-    terms text[] NOT NULL,
-    spellings text[] NOT NULL,
+    terms text[],
+    spellings text[],
     doc_counts int[],
-    first_term bytea
+    first_term bytea,
+    run text
 );
 CREATE INDEX ON _terms (first_term);
 -- The terms of the other runs, which updates and migrations write.
@@ -162,17 +163,19 @@ CREATE TABLE _neighbors (
 ) WITH (fillfactor = 85, toast_tuple_target = 8160);
 CREATE TABLE _records (block int PRIMARY KEY, records bytea NOT NULL) WITH (fillfactor = 60);
 
+-- The top terms are lines of text, which take half the room. The array takes the rows of format 1.
 CREATE TABLE _clusters (
     cluster_id bigint PRIMARY KEY,
     LIKE _queue,
     label text NOT NULL,
-    top_terms text[] NOT NULL,
+    top_terms text[],
     doc_count bigint NOT NULL,
     first_seen timestamptz,
     last_seen timestamptz,
     created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
     vertices int NOT NULL DEFAULT 0,
-    unnamed_changes int NOT NULL DEFAULT 0 -- of those, since it got its label
+    unnamed_changes int NOT NULL DEFAULT 0, -- of those, since it got its label
+    top_lines text
 );
 ALTER TABLE _clusters RENAME doc_id TO center_id;
 

@@ -79,7 +79,8 @@ WHERE t.count > 0;
 CREATE OR REPLACE VIEW h AS SELECT spelling AS term, weights FROM _h;
 
 CREATE OR REPLACE VIEW clusters AS
-SELECT c.cluster_id, coalesce(l.custom_label, c.label) AS label, l.custom_label, c.top_terms,
+SELECT c.cluster_id, coalesce(l.custom_label, c.label) AS label, l.custom_label,
+       coalesce(string_to_array(c.top_lines, E'\n'), c.top_terms) AS top_terms,
        c.center_id, c.doc_count, c.first_seen, c.last_seen, c.created_at, v.story_id,
        g.group_id COLLATE "default"
 FROM _clusters c
@@ -89,7 +90,8 @@ LEFT JOIN _vertices v USING (vertex)
 LEFT JOIN _groups g USING (group_number);
 
 CREATE OR REPLACE VIEW stories AS
-SELECT s.story_id, coalesce(l.custom_label, s.label) AS label, l.custom_label, s.top_terms,
+SELECT s.story_id, coalesce(l.custom_label, s.label) AS label, l.custom_label,
+       string_to_array(s.top_lines, E'\n') AS top_terms,
        s.center_id, s.doc_count, s.first_seen, s.last_seen, s.created_at,
        g.group_id COLLATE "default"
 FROM _stories s

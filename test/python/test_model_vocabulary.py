@@ -48,7 +48,7 @@ def similar(db: Connection, body: str) -> dict[str, float]:
 
 def assert_copies_are_read_alike(db: Connection) -> None:
     """They get the vertex, marks and topics of their originals, and bring no term."""
-    terms = "SELECT sum(cardinality(terms)) FROM m._terms"
+    terms = "SELECT sum(cardinality(counts)) FROM m._doc_counts"
     before = scalar(db, terms)
     db.execute("INSERT INTO docs SELECT -1 - id, body FROM docs")
     update(db)
@@ -146,7 +146,8 @@ def test_a_restore_into_an_encoding_of_another_order(db, make_database):
 def test_the_rows_of_format_1_serve_while_a_rebuild_is_awaited(db):
     create(db, ["red apple", "red wine", "dry wine"], f"{PLAIN}, topics => 0")
     before = similar(db, "dry red")
-    db.execute("""UPDATE m._terms SET first_term = NULL, doc_counts = counts FROM m._doc_counts;
+    db.execute("""UPDATE m._terms SET first_term = NULL, run = NULL, terms = '{apple,dry,red,wine}',
+                      spellings = '{"","","",""}', doc_counts = counts FROM m._doc_counts;
                   DELETE FROM m._doc_counts; UPDATE m._model SET needs_rebuild = true""")
     assert similar(db, "dry red") == before
 
@@ -158,9 +159,10 @@ DAMAGE = [
     f"DELETE FROM m._terms WHERE first_term_id = {SECOND_RUN}",
     "DELETE FROM m._terms WHERE first_term IS NULL",
     "UPDATE m._terms SET first_term_id = -2000000000 WHERE first_term_id = 0",
-    "UPDATE m._terms SET terms = terms || terms WHERE first_term IS NULL",
-    "UPDATE m._terms SET spellings = '{}'",
-    "UPDATE m._terms SET terms[2] = NULL",
+    "UPDATE m._terms SET run = run || run WHERE first_term IS NULL",
+    "UPDATE m._terms SET run = ''",
+    "UPDATE m._terms SET run = 'Z' || run",
+    "UPDATE m._terms SET run = NULL",
     "UPDATE m._unsorted_terms SET term_id = 2147483647",
     "UPDATE m._unsorted_terms SET term_id = 5",
     "DELETE FROM m._doc_counts",

@@ -38,7 +38,7 @@ static TmCsr random_counts(TmScope *scope, int32_t rows, uint64_t seed)
         int32_t length = 1 + random_below(&seed, LONGEST), term = random_below(&seed, 4);
         for (; length-- > 0 && term < TERMS; term += 1 + random_below(&seed, term + 2)) {
             static const float choices[] = {1, 1, 1, 1, 1, 2, 3, 9};
-            bool is_large = term > 2 && random_below(&seed, 500) == 0;
+            bool is_large = term > 2 && random_below(&seed, TM_MAX(500, rows / 20)) == 0;
             counts.indices[cell] = term;
             counts.values[cell++] = is_large ? (float)(1 + random_below(&seed, 70000))
                                              : choices[random_below(&seed, TM_LENGTH(choices))];

@@ -32,7 +32,7 @@ static TmVocabulary *vocabulary_of(TmScope *scope)
     CHECK_OK(tm_vocabulary_init(scope, TM_TF, 1, true, vocabulary));
     for (int32_t term = 0; term < TERMS; term++) {
         TmString word = string(words[term]);
-        CHECK_OK(tm_vocabulary_add(vocabulary, &word, &word, &(int32_t){1}, 1));
+        CHECK_OK(tm_vocabulary_add(vocabulary, word, word, 1));
     }
     TmPhrases *phrases = &vocabulary->phrases;
     CHECK_OK(tm_phrases_add(phrases, (TmTermPair){CRUDE, OIL}, string("crude oil")));

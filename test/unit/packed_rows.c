@@ -1,17 +1,18 @@
 /* The packed forms of a model's rows. */
 #include "core/model/packed_rows.h"
+#include "core/corpus/term_runs.h"
 #include "core/graph/packed_graph.h"
 #include "harness/check.h"
 
 TEST(packed_counts_come_back_at_every_length_of_number)
 {
     int32_t indices[] = {0, 1, 65, 130, 8400, 1 << 21, INT32_MAX - 1, 5};
-    float values[] = {1, 2, 129, 130, 1, 70000, 0x1p30F, 1};
+    float values[] = {1, 2, 129, 130, 1, 70000, 0x1p22F, 1};
     TmCsr counts = {3, INT32_MAX, (int64_t[]){0, 7, 7, 8}, indices, values}, back;
     TmPackedRows packed = {0};
     CHECK_OK(tm_pack_rows(scope, &counts, &packed));
     CHECK_EQUAL(tm_packed_row(&packed, 1).length, 0);
-    CHECK_EQUAL(tm_packed_row(&packed, 2).length, 1);
+    CHECK_EQUAL(tm_string_compare(tm_packed_row(&packed, 2), (TmString){"\1\6\5\3", 4}), 0);
     CHECK_OK(tm_unpack_rows(scope, &packed, 0, 3, INT32_MAX, &back));
     for (int row = 0; row <= 3; row++)
         CHECK_EQUAL(back.starts[row], counts.starts[row]);
@@ -19,6 +20,75 @@ TEST(packed_counts_come_back_at_every_length_of_number)
         CHECK(back.indices[i] == indices[i] && back.values[i] == values[i]);
     CHECK_EQUAL(tm_unpack_rows(scope, &packed, 0, 3, INT32_MAX - 1, &back), TM_BAD_INPUT);
     CHECK_EQUAL(tm_unpack_row((TmString){"\1", 1}, 9, indices, values), -1);
+}
+
+TEST(packed_counts_come_back_at_every_density_unless_cut_off)
+{
+    enum {
+        MOST = 150
+    };
+    uint64_t seed = 1;
+    for (int32_t length = 1; length <= MOST; length++) {
+        int32_t indices[MOST], back_indices[8 * MOST];
+        float values[MOST], back_values[8 * MOST];
+        for (int32_t i = 0, column = -1; i < length; i++) {
+            indices[i] = column += 1 + (int32_t)random_below(&seed, 1 << length % 23);
+            values[i] = (float)(1 + random_below(&seed, 1 + length % 5));
+        }
+        TmPackedRows packed = {0};
+        CHECK_OK(tm_pack_rows(
+            scope, &(TmCsr){1, INT32_MAX, (int64_t[]){0, length}, indices, values}, &packed));
+        TmString row = tm_packed_row(&packed, 0);
+        CHECK(row.length >= (size_t)length);
+        CHECK_EQUAL(tm_unpack_row(row, INT32_MAX, back_indices, back_values), length);
+        for (int32_t i = 0; i < length; i++)
+            CHECK(back_indices[i] == indices[i] && back_values[i] == values[i]);
+        while (--row.length > 0)
+            CHECK_EQUAL(tm_unpack_row(row, INT32_MAX, back_indices, back_values), -1);
+    }
+}
+
+static TmString text_of(const char *text)
+{
+    return (TmString){text, strlen(text)};
+}
+
+TEST(a_run_of_terms_comes_back_whatever_they_hold)
+{
+    static const char *const terms[][2] = {{"appl", "apples"},
+                                           {"appli", "applied"},
+                                           {"b\tB\\", "b\n"},
+                                           {"caf\u00e9", "caf\u00e9"},
+                                           {"caf\u00e9s", "Caf\u00e9s"},
+                                           {"pneumonoultramicroscopicsilicovolcanoconiosi", "p"},
+                                           {"pneumonoultramicroscopicsilicovolcanoconiosis",
+                                            "pneumonoultramicroscopicsilicovolcanoconioses"}};
+    char bytes[512], *end = bytes, room[1024];
+    for (size_t i = 0; i < TM_LENGTH(terms); i++)
+        end = tm_pack_term(end, text_of(i > 0 ? terms[i - 1][0] : ""), text_of(terms[i][0]),
+                           text_of(terms[i][1]));
+    const char *start = "Aappl\tEesEi\tFedAb\\\t\\B\\\\\tB\nAcaf\u00e9D\u00e9s\tA\\Caf\u00e9s";
+    CHECK(memcmp(bytes, start, strlen(start)) == 0);
+    TmTermCursor run = tm_open_term_run((TmString){bytes, (size_t)(end - bytes)}, room);
+    for (size_t i = 0; i < TM_LENGTH(terms); i++) {
+        CHECK(tm_next_term(&run));
+        CHECK_EQUAL(tm_string_compare(run.term, text_of(terms[i][0])), 0);
+        CHECK_EQUAL(tm_string_compare(run.spelling, text_of(terms[i][1])), 0);
+    }
+    CHECK(!tm_next_term(&run) && !run.has_failed);
+}
+
+TEST(a_run_of_terms_is_refused_if_it_shares_what_it_cannot)
+{
+    static const char *const runs[] = {"appl",   "Ba",        "AaC",       "Aa\t",
+                                       "Aa\tCb", "A\u00e9Bx", "Aa\tAb\tAc"};
+    for (size_t i = 0; i < TM_LENGTH(runs); i++) {
+        char room[128];
+        TmTermCursor run = tm_open_term_run(text_of(runs[i]), room);
+        while (tm_next_term(&run))
+            CHECK(run.term.length > 0);
+        CHECK(run.has_failed);
+    }
 }
 
 TEST(packed_edges_come_back_unless_cut_off_or_out_of_order)

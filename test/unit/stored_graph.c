@@ -299,6 +299,7 @@ static void check_record(TmRecord stored, TmRecord expected)
     CHECK_EQUAL(stored.zone, expected.zone);
     CHECK_EQUAL(stored.tie_floor, expected.tie_floor);
     CHECK_EQUAL(stored.head, expected.head);
+    CHECK_EQUAL(stored.parent, expected.parent);
     CHECK_EQUAL(stored.root, expected.root);
 }
 

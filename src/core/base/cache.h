@@ -45,9 +45,11 @@ typedef struct TmCache {
     TmCacheTable tables[TM_CACHE_KINDS];
 } TmCache;
 
+/* Consecutive numbers are mostly wanted together, so four of them share a line of slots. */
 static inline size_t tm_cache_home(const TmCacheTable *table, int32_t number)
 {
-    return (uint32_t)number * UINT64_C(0x9e3779b97f4a7c15) >> table->shift;
+    return ((uint32_t)number / 4 * UINT64_C(0x9e3779b97f4a7c15) >> table->shift) ^
+           (uint32_t)number % 4;
 }
 
 /* The slot that has the number, or else the free one where it would go. */
@@ -65,7 +67,8 @@ static inline void *tm_cache_find(TmCache *cache, TmCacheKind kind, int32_t numb
     if (cache->tables[kind].count == 0)
         return NULL;
     TmCacheSlot *slot = tm_cache_slot(&cache->tables[kind], number);
-    slot->was_used = true;
+    if (!slot->was_used)
+        slot->was_used = true;
     return slot->piece;
 }
 

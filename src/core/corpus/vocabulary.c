@@ -33,23 +33,14 @@ TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int
     return tm_string_list_append(&vocabulary->spellings, spelling);
 }
 
-TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, const TmString *terms,
-                           const TmString *spellings, const int32_t *doc_counts, int32_t count)
+TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, TmString term, TmString spelling,
+                           int32_t doc_count)
 {
-    TM_SCRATCH(scratch, vocabulary->scope);
-    TmStringList packed;
-    int32_t *numbers;
-    TM_TRY(TM_NEW(scratch, numbers, count));
-    TM_TRY(tm_string_list_init(scratch, &packed));
-    for (int32_t i = 0; i < count; i++)
-        TM_TRY(tm_string_list_append(&packed, terms[i]));
-    TM_TRY(tm_string_set_add_all(&vocabulary->terms, &packed.strings, numbers));
-    for (int32_t i = 0; i < count; i++) {
-        if (numbers[i] != tm_described_terms(vocabulary))
-            return tm_fail(scratch, TM_BAD_INPUT, "Term %d stands twice.", numbers[i]);
-        TM_TRY(tm_vocabulary_describe(vocabulary, spellings[i], doc_counts[i]));
-    }
-    return TM_OK;
+    int32_t number;
+    TM_TRY(tm_string_set_add(&vocabulary->terms, term, &number));
+    if (number != tm_described_terms(vocabulary))
+        return tm_fail(vocabulary->scope, TM_BAD_INPUT, "Term %d stands twice.", number);
+    return tm_vocabulary_describe(vocabulary, spelling, doc_count);
 }
 
 static TmStatus describe_some(void *work, int64_t first, int64_t end)

@@ -60,10 +60,10 @@ double tm_idf_of_term(int64_t counted_docs, int32_t doc_count);
 
 /* Describes the next term. */
 TmStatus tm_vocabulary_describe(TmVocabulary *vocabulary, TmString spelling, int32_t doc_count);
-/* Adds and describes several terms. TM_BAD_INPUT if one is there already. */
-TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, const TmString *terms,
-                           const TmString *spellings, const int32_t *doc_counts, int32_t count);
-/* The same for an empty vocabulary, which takes the lists over. They must be in its scope. */
+/* Adds and describes a term. TM_BAD_INPUT if it is there already. */
+TmStatus tm_vocabulary_add(TmVocabulary *vocabulary, TmString term, TmString spelling,
+                           int32_t doc_count);
+/* The same for all terms of an empty one, which takes the lists over. They must be in its scope. */
 TmStatus tm_vocabulary_fill(TmVocabulary *vocabulary, TmStringList terms, TmStringList spellings,
                             const int32_t *doc_counts);
 

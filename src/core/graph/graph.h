@@ -50,7 +50,8 @@ typedef struct TmRecord {
     int32_t kept_xor;   /* of their numbers, which names the one if there is only one */
     int32_t remover;    /* of a center: the judge that removed it, if one did */
     int32_t adopter;    /* the center that it joined when the filter removed its last star */
-    int32_t head;       /* this and the next two are as stories.h says */
+    int32_t head;       /* this and the next three are as stories.h says */
+    int32_t parent;     /* of a head, if it has one */
     int32_t root;       /* of a head: the center of its story */
     TmSimilarity tie_floor;
     bool is_center : 1; /* by votes, before the filter */
@@ -69,6 +70,7 @@ typedef struct TmRecord {
                 .remover = TM_NO_VERTEX,                                                           \
                 .adopter = TM_NO_VERTEX,                                                           \
                 .head = TM_NO_VERTEX,                                                              \
+                .parent = TM_NO_VERTEX,                                                            \
                 .root = TM_NO_VERTEX})
 
 /* Or a story, whose members have no similarities. */

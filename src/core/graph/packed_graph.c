@@ -1,7 +1,7 @@
 /*
  * A record is its flags, which say what follows, and then numbers of variable length. Its key
- * prefix is what differs from the last one, and its head what differs from its kept stars. An edge
- * is the gap to its vertex, and then two bytes of similarity, the lower first.
+ * prefix is the bits that differ from the last one, and a vertex those that differ from its own. An
+ * edge is the gap to its vertex, and then two bytes of similarity, the lower first.
  */
 #include "core/graph/packed_graph.h"
 
@@ -28,22 +28,34 @@ static unsigned flags_of(const TmRecord *record)
            (record->has_adopted ? HAS_ADOPTED : 0) | (record->zone != 0 ? HAS_ZONE : 0);
 }
 
-static char *pack_linked(const TmRecord *record, char *next)
+static char *pack_vertex(char *next, int32_t own, int32_t vertex)
+{
+    return tm_pack_number(next, vertex != TM_NO_VERTEX ? (uint32_t)(vertex ^ own) + 1 : 0);
+}
+
+static char *pack_linked(int32_t own, const TmRecord *record, char *next)
 {
     next = tm_pack_number(next, record->rank.degree);
     next = tm_pack_number(next, record->rank.similarity_sum);
     next = tm_pack_number(next, record->rank.outdone);
     next = tm_pack_number(next, record->floor.similarity);
-    next = tm_pack_number(next, (uint32_t)record->floor.vertex);
-    const int32_t numbers[] = {record->vote,       record->voters,   record->stars,
-                               record->kept_stars, record->kept_xor, record->remover,
-                               record->adopter};
-    for (size_t i = 0; i < TM_LENGTH(numbers); i++)
-        if (i < 5 || numbers[i] != TM_NO_VERTEX)
-            next = tm_pack_number(next, (uint32_t)numbers[i]);
+    if (record->floor.similarity != 0)
+        next = pack_vertex(next, own, record->floor.vertex);
+    next = pack_vertex(next, own, record->vote);
+    next = tm_pack_number(next, (uint32_t)record->voters);
+    next = tm_pack_number(next, (uint32_t)record->stars);
+    next = tm_pack_number(next, (uint32_t)record->kept_stars);
+    next = pack_vertex(next, record->kept_stars % 2 * own, record->kept_xor);
+    if (record->remover != TM_NO_VERTEX)
+        next = pack_vertex(next, own, record->remover);
+    if (record->adopter != TM_NO_VERTEX)
+        next = pack_vertex(next, own, record->adopter);
     next = tm_pack_number(next, record->tie_floor);
-    next = tm_pack_number(next, (uint32_t)(record->head ^ record->kept_xor));
-    return tm_pack_number(next, (uint32_t)record->root + 1);
+    next = pack_vertex(next, own, record->head);
+    if (record->head != own)
+        return next;
+    next = pack_vertex(next, own, record->parent);
+    return pack_vertex(next, own, record->root);
 }
 
 size_t tm_pack_records(int32_t block, const TmRecord *records, char *bytes)
@@ -60,7 +72,8 @@ size_t tm_pack_records(int32_t block, const TmRecord *records, char *bytes)
         if (flags & HAS_ZONE)
             next = tm_pack_number(next, (uint64_t)record->zone);
         if (flags & HAS_EDGES)
-            next = pack_linked(record, next);
+            next =
+                pack_linked(block * TM_BLOCK_VERTICES + (int32_t)(record - records), record, next);
         if (tm_is_kept(record))
             next = tm_pack_number(next, (uint64_t)record->cluster_id);
     }
@@ -74,25 +87,41 @@ static int32_t take_small(TmUnpacker *input)
     return (int32_t)(number <= INT32_MAX - (1 << 29) ? number : tm_fail_unpacking(input));
 }
 
-static void unpack_linked(TmUnpacker *input, unsigned flags, TmRecord *record)
+static int32_t take_vertex_or_none(TmUnpacker *input, int32_t own)
+{
+    int32_t code = take_small(input);
+    return code != 0 ? (code - 1) ^ own : TM_NO_VERTEX;
+}
+
+static int32_t take_vertex(TmUnpacker *input, int32_t own)
+{
+    int32_t vertex = take_vertex_or_none(input, own);
+    return vertex != TM_NO_VERTEX ? vertex : (int32_t)tm_fail_unpacking(input);
+}
+
+static void unpack_linked(TmUnpacker *input, unsigned flags, int32_t own, TmRecord *record)
 {
     record->rank.degree = (uint32_t)take_small(input);
     record->rank.similarity_sum = tm_unpack_number(input);
     record->rank.outdone = (uint32_t)tm_unpack_number(input);
     record->floor.similarity = (TmSimilarity)tm_unpack_number(input);
-    record->floor.vertex = take_small(input);
-    record->vote = take_small(input);
+    if (record->floor.similarity != 0)
+        record->floor.vertex = take_vertex(input, own);
+    record->vote = take_vertex(input, own);
     record->voters = take_small(input);
     record->stars = take_small(input);
     record->kept_stars = take_small(input);
-    record->kept_xor = (int32_t)(tm_unpack_number(input) & INT32_MAX);
+    record->kept_xor = take_vertex(input, record->kept_stars % 2 * own);
     if (flags & IS_REMOVED)
-        record->remover = take_small(input);
+        record->remover = take_vertex(input, own);
     if (flags & IS_ADOPTED)
-        record->adopter = take_small(input);
+        record->adopter = take_vertex(input, own);
     record->tie_floor = (TmSimilarity)tm_unpack_number(input);
-    record->head = (int32_t)(tm_unpack_number(input) & INT32_MAX) ^ record->kept_xor;
-    record->root = take_small(input) - 1;
+    record->head = take_vertex(input, own);
+    if (record->head != own)
+        return;
+    record->parent = take_vertex_or_none(input, own);
+    record->root = take_vertex(input, own);
 }
 
 bool tm_unpack_records(int32_t block, TmString packed, TmRecord *records)
@@ -111,7 +140,7 @@ bool tm_unpack_records(int32_t block, TmString packed, TmRecord *records)
         if (flags & HAS_ZONE)
             record->zone = (TmZone)(tm_unpack_number(&input) & INT64_MAX);
         if (flags & HAS_EDGES) {
-            unpack_linked(&input, flags, record);
+            unpack_linked(&input, flags, block * TM_BLOCK_VERTICES + i, record);
         } else {
             record->vote = record->kept_xor = block * TM_BLOCK_VERTICES + i;
             record->head = record->root = record->vote;

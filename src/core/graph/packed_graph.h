@@ -10,7 +10,7 @@
 
 #define TM_BLOCK_BITS 4
 #define TM_BLOCK_VERTICES (1 << TM_BLOCK_BITS)
-#define TM_MAX_BLOCK_BYTES (TM_BLOCK_VERTICES * 19 * TM_MAX_VARINT_BYTES)
+#define TM_MAX_BLOCK_BYTES (TM_BLOCK_VERTICES * 20 * TM_MAX_VARINT_BYTES)
 #define TM_MAX_EDGE_BYTES 7
 
 /* The part that lists whom a center has adopted. Those of its edges are numbered from 0. */

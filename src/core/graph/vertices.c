@@ -19,28 +19,16 @@ TmRowSource tm_rows_of_matrix(const TmCsr *matrix)
     return source;
 }
 
-TmStatus tm_make_row_room(TmScope *scope, const TmRowSource *source, TmRowRoom *room)
-{
-    TM_TRY(TM_NEW(scope, room->indices, source->longest));
-    TM_TRY(TM_NEW(scope, room->values, source->longest));
-    return TM_NEW(scope, room->factors, source->longest);
-}
-
-/* One thread's room for a row. */
-typedef struct Reader {
-    const TmRowSource *source;
-    TmRowRoom room;
-    uint32_t *weights;
-} Reader;
-
-static TmStatus open_reader(TmScope *scope, const TmRowSource *source, Reader *reader)
+static TmStatus open_reader(TmScope *scope, const TmRowSource *source, TmRowReader *reader)
 {
     reader->source = source;
-    TM_TRY(tm_make_row_room(scope, source, &reader->room));
+    TM_TRY(TM_NEW(scope, reader->room.indices, source->longest));
+    TM_TRY(TM_NEW(scope, reader->room.values, source->longest));
+    TM_TRY(TM_NEW(scope, reader->room.factors, source->longest));
     return TM_NEW(scope, reader->weights, source->longest);
 }
 
-static TmRow read_row(const Reader *reader, int32_t row)
+static TmRow read_row(const TmRowReader *reader, int32_t row)
 {
     return reader->source->read(reader->source->owner, row, reader->room);
 }
@@ -109,6 +97,32 @@ TmStatus tm_similarity_of_rows(TmScope *scope, TmRow a, TmRow b, TmSimilarity *s
     return TM_OK;
 }
 
+TmStatus tm_open_comparer(TmScope *scope, const TmRowSource *source, const TmVertices *vertices,
+                          TmVertexComparer *comparer)
+{
+    *comparer = (TmVertexComparer){vertices, .first = TM_NO_VERTEX};
+    TM_TRY(open_reader(scope, source, &comparer->readers[0]));
+    return open_reader(scope, source, &comparer->readers[1]);
+}
+
+static TmRow weigh_vertex(const TmRowReader *reader, const TmVertices *vertices, int32_t vertex)
+{
+    TmRow row = read_row(reader, tm_first_document(vertices, vertex));
+    tm_fixed_weights(row.values, row.length, reader->weights);
+    return row;
+}
+
+TmSimilarity tm_compare_vertices(TmVertexComparer *comparer, int32_t first, int32_t second)
+{
+    const TmRowReader *readers = comparer->readers;
+    if (first != comparer->first)
+        comparer->first_row = weigh_vertex(&readers[0], comparer->vertices, first);
+    comparer->first = first;
+    TmRow second_row = weigh_vertex(&readers[1], comparer->vertices, second);
+    return tm_row_similarity(comparer->first_row, readers[0].weights, second_row,
+                             readers[1].weights);
+}
+
 typedef struct Finding {
     TmScope *scope;
     const TmRowSource *source;
@@ -117,14 +131,14 @@ typedef struct Finding {
     int32_t *lengths;
     int32_t *slots; /* a first document plus one, or 0 */
     size_t mask;
-    Reader readers[2];
+    TmRowReader readers[2];
 } Finding;
 
 static TmStatus hash_some_rows(void *work, int64_t first, int64_t end)
 {
     const Finding *finding = work;
     TM_SCRATCH(scratch, finding->scope);
-    Reader reader;
+    TmRowReader reader;
     TM_TRY(open_reader(scratch, finding->source, &reader));
     for (int64_t document = first; document < end; document++) {
         TmRow row = read_row(&reader, (int32_t)document);
@@ -225,7 +239,7 @@ static TmStatus copy_some_rows(void *work, int64_t first, int64_t end)
 {
     const Copying *copying = work;
     TM_SCRATCH(scratch, copying->scope);
-    Reader reader;
+    TmRowReader reader;
     TM_TRY(open_reader(scratch, copying->source, &reader));
     for (int64_t vertex = first; vertex < end; vertex++) {
         TmRow row = read_row(&reader, tm_first_document(copying->vertices, (int32_t)vertex));

@@ -29,7 +29,13 @@ static inline TmZone tm_zone_of_row(const TmRowSource *source, int32_t row)
 }
 
 TmRowSource tm_rows_of_matrix(const TmCsr *matrix);
-TmStatus tm_make_row_room(TmScope *scope, const TmRowSource *source, TmRowRoom *room);
+
+/* One thread's room for a row. */
+typedef struct TmRowReader {
+    const TmRowSource *source;
+    TmRowRoom room;
+    uint32_t *weights;
+} TmRowReader;
 
 /* Vertices are numbered in the order of their first documents, whose rows they have. */
 typedef struct TmVertices {
@@ -58,6 +64,18 @@ TmStatus tm_vertex_rows(TmScope *scope, const TmRowSource *source, const TmVerti
 /* The same in fixed point, into indices and weights that the caller has made room for. */
 TmStatus tm_fill_vertex_vectors(TmScope *scope, const TmRowSource *source,
                                 const TmVertices *vertices, TmVectors *vectors);
+
+/* For one thread. It reads the first of two vertices again only if that is another. */
+typedef struct TmVertexComparer {
+    const TmVertices *vertices;
+    TmRowReader readers[2];
+    int32_t first;
+    TmRow first_row;
+} TmVertexComparer;
+
+TmStatus tm_open_comparer(TmScope *scope, const TmRowSource *source, const TmVertices *vertices,
+                          TmVertexComparer *comparer);
+TmSimilarity tm_compare_vertices(TmVertexComparer *comparer, int32_t first, int32_t second);
 
 TmStatus tm_have_one_vector(TmScope *scope, TmRow a, TmRow b, bool *are_identical);
 TmStatus tm_similarity_of_rows(TmScope *scope, TmRow a, TmRow b, TmSimilarity *similarity);

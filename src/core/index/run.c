@@ -82,17 +82,24 @@ TmStatus tm_run_write_vertices(const TmRunVertices *vertices, TmRunWriter writer
     return TM_OK;
 }
 
-static bool unpack_norms(const char *restrict bytes, int32_t count, float *restrict inverse_norms)
+static inline uint32_t bits_of(float number)
+{
+    uint32_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+/* Compared as bits, which takes no branch. */
+TM_VECTORIZED static bool unpack_norms(const char *restrict bytes, int32_t count,
+                                       float *restrict inverse_norms)
 {
     int faults = 0;
     for (int32_t i = 0; i < count; i++) {
         uint32_t bits;
-        float norm;
         memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
         bits = le32toh(bits);
-        memcpy(&norm, &bits, sizeof norm);
-        inverse_norms[i] = norm;
-        faults |= !((norm >= 0) & (norm <= FLT_MAX)) & (norm != TM_UNINDEXED);
+        memcpy(&inverse_norms[i], &bits, sizeof bits);
+        faults |= (bits > bits_of(FLT_MAX)) & (bits != bits_of(TM_UNINDEXED));
     }
     return faults == 0;
 }

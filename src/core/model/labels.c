@@ -5,7 +5,7 @@
 
 #define LABEL_PARTS 3
 #define SEPARATOR ", "
-#define CLUSTERS_PER_TASK 256
+#define CLUSTERS_PER_TASK 128
 
 typedef struct Label {
     TmScope *scope;
@@ -14,8 +14,9 @@ typedef struct Label {
 
 static TmStatus append(Label *label, TmString text)
 {
-    for (size_t i = 0; i < text.length; i++)
-        TM_TRY(TM_APPEND(label->scope, label->text, text.bytes[i]));
+    TM_TRY(TM_RESERVE(label->scope, label->text, label->text.count + text.length + 1));
+    memcpy(label->text.items + label->text.count, text.bytes, text.length);
+    label->text.count += text.length;
     return TM_OK;
 }
 
@@ -76,37 +77,69 @@ static TmStatus choose_parts(void *work, int64_t first, int64_t end)
 
 TmStatus tm_cluster_names_init(TmScope *scope, TmClusterNames *names)
 {
-    *names = (TmClusterNames){0};
     TM_TRY(tm_string_list_init(scope, &names->labels));
-    TM_TRY(tm_string_list_init(scope, &names->top_terms));
-    return TM_APPEND(scope, names->top_term_starts, 0);
+    return tm_string_list_init(scope, &names->top_terms);
 }
 
-static TmStatus add_top_terms(const TmVocabulary *vocabulary, const TmRanking *ranking,
-                              TmClusterNames *names)
+static TmStatus list_top_terms(const TmVocabulary *vocabulary, const TmRanking *ranking,
+                               Label *lines)
 {
-    for (int32_t i = 0; i < ranking->count; i++)
-        TM_TRY(tm_string_list_append(&names->top_terms,
-                                     tm_term_spelling(vocabulary, ranking->terms[i])));
-    return TM_APPEND(names->labels.scope, names->top_term_starts, names->top_terms.strings.count);
+    lines->text.count = 0;
+    for (int32_t i = 0; i < ranking->count; i++) {
+        TM_TRY(append(lines, (TmString){"\n", i > 0}));
+        TM_TRY(append(lines, tm_term_spelling(vocabulary, ranking->terms[i])));
+    }
+    return TM_OK;
+}
+
+typedef struct Naming {
+    TmScope *scope;
+    const TmVocabulary *vocabulary;
+    const TmLabelGroups *clusters;
+    TmClusterNames *names; /* by task */
+} Naming;
+
+/* All steps for a few clusters at a time, whose rows and spellings are then still in the cache. */
+static TmStatus name_some(void *work, int64_t first, int64_t end)
+{
+    const Naming *naming = work;
+    TM_SCRATCH(scratch, naming->scope);
+    TmLabelGroups some = {(int32_t)(end - first), naming->clusters->starts + first,
+                          naming->clusters->members};
+    TmRanking rankings[CLUSTERS_PER_TASK];
+    TmLabelParts parts[CLUSTERS_PER_TASK];
+    TM_TRY(tm_rank_cluster_terms(scratch, naming->vocabulary, &some, rankings));
+    TM_TRY(
+        choose_parts(&(Labeler){scratch, naming->vocabulary, rankings, parts, &some, LABEL_PARTS},
+                     0, some.count));
+    TmClusterNames names;
+    Label label = {.scope = scratch};
+    TM_TRY(tm_cluster_names_init(naming->scope, &names));
+    for (int32_t i = 0; i < some.count; i++) {
+        TM_TRY(compose(naming->vocabulary, &parts[i], &label));
+        TM_TRY(tm_string_list_append(&names.labels, label_text(&label)));
+        TM_TRY(list_top_terms(naming->vocabulary, &rankings[i], &label));
+        TM_TRY(tm_string_list_append(&names.top_terms, label_text(&label)));
+    }
+    naming->names[first / CLUSTERS_PER_TASK] = names;
+    return TM_OK;
 }
 
 TmStatus tm_name_clusters(const TmVocabulary *vocabulary, const TmLabelGroups *clusters,
                           TmClusterNames *names)
 {
     TM_SCRATCH(scratch, names->labels.scope);
-    TmRanking *rankings;
-    TM_TRY(TM_NEW(scratch, rankings, clusters->count));
-    TM_TRY(tm_rank_cluster_terms(scratch, vocabulary, clusters, rankings));
-    Labeler labeler = {scratch, vocabulary, rankings, NULL, clusters, LABEL_PARTS};
-    TM_TRY(TM_NEW(scratch, labeler.parts, clusters->count));
-    TM_TRY(tm_run_in_ranges(scratch, clusters->count, clusters->count, CLUSTERS_PER_TASK,
-                            choose_parts, &labeler));
-    Label label = {.scope = scratch};
+    Naming naming = {scratch, vocabulary, clusters};
+    int32_t tasks = clusters->count / CLUSTERS_PER_TASK + 1;
+    TM_TRY(TM_NEW(scratch, naming.names, tasks));
+    TM_TRY(
+        tm_run_in_ranges(scratch, tasks, clusters->count, CLUSTERS_PER_TASK, name_some, &naming));
     for (int32_t i = 0; i < clusters->count; i++) {
-        TM_TRY(compose(vocabulary, &labeler.parts[i], &label));
-        TM_TRY(tm_string_list_append(&names->labels, label_text(&label)));
-        TM_TRY(add_top_terms(vocabulary, &rankings[i], names));
+        const TmClusterNames *some = &naming.names[i / CLUSTERS_PER_TASK];
+        int32_t place = i % CLUSTERS_PER_TASK;
+        TM_TRY(tm_string_list_append(&names->labels, tm_string_at(&some->labels.strings, place)));
+        TM_TRY(tm_string_list_append(&names->top_terms,
+                                     tm_string_at(&some->top_terms.strings, place)));
     }
     return TM_OK;
 }

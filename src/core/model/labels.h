@@ -7,8 +7,7 @@
 /* What is shown of some clusters. */
 typedef struct TmClusterNames {
     TmStringList labels;
-    TmStringList top_terms;
-    TM_LIST(int32_t) top_term_starts; /* by cluster, and then their number */
+    TmStringList top_terms; /* of each cluster, as lines */
 } TmClusterNames;
 
 TmStatus tm_cluster_names_init(TmScope *scope, TmClusterNames *names);

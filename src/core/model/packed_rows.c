@@ -1,16 +1,19 @@
 /*
- * A cell is twice the gap to its column, plus 1 if its count is not 1; that count less 2 follows.
- * Marks may be negative, so the first has its sign in its lowest bit. The tally of several copies
- * begins with how many marks it has and the count of each.
+ * A row of counts is in Elias and Fano's code. It has its length, a width, and so many low bits of
+ * each column. From the next byte on come runs of zeros, each ended by a one: for each column, by
+ * how much its other bits have risen, and then for each count, what it has beyond 1.
+ *
+ * Marks are their gaps. They may be negative, so the first has its sign in its lowest bit. The
+ * tally of several copies begins with how many marks it has and the count of each.
  */
 #include "core/model/packed_rows.h"
 
 #include "core/matrix/weights.h"
 
-static inline size_t varint_size(uint32_t number)
-{
-    return (size_t)(38 - __builtin_clz(number | 1)) / 7;
-}
+/* With its two ones, a cell then takes at least a byte. */
+#define LEAST_WIDTH 6
+#define MOST_WIDTH 30
+#define WORD_BITS 64
 
 /* -1 if it is cut off or too large. */
 static inline int64_t take_number(TmUnpacker *input)
@@ -44,10 +47,26 @@ typedef struct Packing {
     TmPackedRows *packed;
 } Packing;
 
-static inline uint32_t cell_code(TmRow row, int32_t i)
+static inline uint32_t width_of(TmRow row)
 {
-    int32_t gap = i > 0 ? row.indices[i] - row.indices[i - 1] - 1 : row.indices[0];
-    return (uint32_t)gap << 1 | (row.values[i] > 1);
+    uint32_t mean_gap = (uint32_t)(row.indices[row.length - 1] / row.length);
+    return 31 - (uint32_t)__builtin_clz(mean_gap | 1 << LEAST_WIDTH);
+}
+
+static inline size_t bytes_for(uint64_t bits)
+{
+    return (size_t)(bits + 7) / 8;
+}
+
+static size_t packed_size(TmRow row)
+{
+    char length[TM_MAX_VARINT_BYTES];
+    uint32_t width = width_of(row);
+    uint64_t unary_bits = (uint64_t)(row.indices[row.length - 1] >> width) + row.length;
+    for (int32_t i = 0; i < row.length; i++)
+        unary_bits += (uint32_t)row.values[i];
+    return (size_t)(tm_pack_number(length, (uint32_t)row.length) - length) + 1 +
+           bytes_for((uint64_t)row.length * width) + bytes_for(unary_bits);
 }
 
 static TmStatus measure_some_rows(void *work, int64_t first, int64_t end)
@@ -55,26 +74,55 @@ static TmStatus measure_some_rows(void *work, int64_t first, int64_t end)
     const Packing *packing = work;
     for (int64_t number = first; number < end; number++) {
         TmRow row = tm_csr_row(packing->counts, (int32_t)number);
-        size_t size = 0;
-        for (int32_t i = 0; i < row.length; i++)
-            size += varint_size(cell_code(row, i)) +
-                    (row.values[i] > 1 ? varint_size((uint32_t)row.values[i] - 2) : 0);
-        packing->packed->ends.items[number] = (int64_t)size;
+        packing->packed->ends.items[number] = row.length > 0 ? (int64_t)packed_size(row) : 0;
     }
     return TM_OK;
+}
+
+static char *pack_low_bits(TmRow row, uint32_t width, char *next)
+{
+    uint64_t bits = 0;
+    uint32_t held = 0;
+    for (int32_t i = 0; i < row.length; i++) {
+        bits |= (uint64_t)((uint32_t)row.indices[i] & ((1U << width) - 1)) << held;
+        if ((held += width) < 32)
+            continue;
+        uint32_t word = htole32((uint32_t)bits);
+        next = (char *)memcpy(next, &word, sizeof word) + sizeof word;
+        bits >>= 32;
+        held -= 32;
+    }
+    bits = htole64(bits);
+    return (char *)memcpy(next, &bits, bytes_for(held)) + bytes_for(held);
+}
+
+static void pack_row(TmRow row, char *next, const char *end)
+{
+    uint32_t width = width_of(row);
+    next = tm_pack_number(next, (uint32_t)row.length);
+    *next++ = (char)width;
+    next = pack_low_bits(row, width, next);
+    uint8_t *unary = memset(next, 0, (size_t)(end - next));
+    uint64_t one = 0;
+    for (int32_t i = 0; i < row.length; i++) {
+        one = (uint64_t)(row.indices[i] >> width) + (uint32_t)i;
+        unary[one / 8] |= 1 << one % 8;
+    }
+    for (int32_t i = 0; i < row.length; i++) {
+        one += (uint32_t)row.values[i];
+        unary[one / 8] |= 1 << one % 8;
+    }
 }
 
 static TmStatus pack_some_rows(void *work, int64_t first, int64_t end)
 {
     const Packing *packing = work;
-    char *place = packing->packed->bytes.items + start_of(packing->packed, (size_t)first);
+    const TmPackedRows *packed = packing->packed;
     for (int64_t number = first; number < end; number++) {
         TmRow row = tm_csr_row(packing->counts, (int32_t)number);
-        for (int32_t i = 0; i < row.length; i++) {
-            place = tm_pack_number(place, cell_code(row, i));
-            if (row.values[i] > 1)
-                place = tm_pack_number(place, (uint32_t)row.values[i] - 2);
-        }
+        if (row.length > 0)
+            pack_row(row, packed->bytes.items + start_of(packed, (size_t)number),
+                     packed->bytes.items + packed->ends.items[number]);
     }
     return TM_OK;
 }
@@ -94,23 +142,66 @@ TmStatus tm_pack_rows(TmScope *scope, const TmCsr *counts, TmPackedRows *packed)
     return tm_run_on_rows(scope, counts->rows, cells, pack_some_rows, &packing);
 }
 
+/* Filled up with zeros beyond the end. */
+static inline uint64_t word_at(const char *next, const char *end)
+{
+    uint64_t word = 0;
+    if (__builtin_expect(end - next >= (ptrdiff_t)sizeof word, 1)) {
+        memcpy(&word, next, sizeof word);
+        return le64toh(word);
+    }
+    while (end > next)
+        word = word << 8 | (uint8_t) * --end;
+    return word;
+}
+
+typedef struct Ones {
+    TmUnpacker input;
+    uint64_t word; /* without those that have been taken */
+    int64_t first_bit;
+} Ones;
+
+/* The place of the next one, or -1. */
+static inline int64_t take_one(Ones *ones)
+{
+    for (TmUnpacker *input = &ones->input; ones->word == 0; ones->first_bit += WORD_BITS) {
+        if (input->next == input->end)
+            return -1;
+        ones->word = word_at(input->next, input->end);
+        input->next += TM_MIN(input->end - input->next, WORD_BITS / 8);
+    }
+    int64_t place = ones->first_bit + __builtin_ctzll(ones->word);
+    ones->word &= ones->word - 1;
+    return place;
+}
+
 int32_t tm_unpack_row(TmString packed, int32_t columns, int32_t *indices, float *values)
 {
-    int32_t length = 0;
-    int64_t column = -1;
-    for (TmUnpacker input = tm_unpacker(packed); input.next < input.end; length++) {
-        int64_t code = take_number(&input);
-        if (code < 0)
+    if (packed.length == 0)
+        return 0;
+    TmUnpacker input = tm_unpacker(packed);
+    size_t length = tm_unpack_count(&input);
+    uint64_t width = tm_unpack_number(&input);
+    if (length == 0 || length > INT32_MAX || width < LEAST_WIDTH || width > MOST_WIDTH ||
+        bytes_for(length * width) > (size_t)(input.end - input.next))
+        return -1;
+    Ones ones = {{input.next + bytes_for(length * width), input.end}, 0, -WORD_BITS};
+    int64_t one = 0, last = -1;
+    for (size_t i = 0, bit = 0; i < length; i++, bit += width) {
+        uint64_t low = word_at(input.next + bit / 8, input.end) >> bit % 8 & ((1U << width) - 1);
+        one = take_one(&ones);
+        int64_t column = (int64_t)((uint64_t)(one - (int64_t)i) << width | low);
+        if (column <= last || column >= columns)
             return -1;
-        bool is_repeated = code & 1;
-        int64_t beyond_two = is_repeated ? take_number(&input) : 0;
-        column += (code >> 1) + 1;
-        if (beyond_two < 0 || column >= columns)
-            return -1;
-        indices[length] = (int32_t)column;
-        values[length] = (float)(1 + is_repeated + beyond_two);
+        indices[i] = (int32_t)(last = column);
     }
-    return length;
+    for (size_t i = 0; i < length; i++) {
+        last = one;
+        if ((one = take_one(&ones)) < 0)
+            return -1;
+        values[i] = (float)(one - last);
+    }
+    return take_one(&ones) < 0 ? (int32_t)length : -1;
 }
 
 typedef struct Unpacking {

@@ -1,6 +1,6 @@
 /*
- * The packed forms in which a model stores counts and marks. Rising numbers are written
- * as their gaps, seven bits to a byte, so equal rows give equal bytes on every machine.
+ * The packed forms in which a model stores counts and marks. Equal rows give equal bytes, on every
+ * machine.
  *
  * Stored bytes are not trusted: the functions that unpack return -1 for any that no row gives.
  */
@@ -21,7 +21,7 @@ TmString tm_packed_row(const TmPackedRows *rows, size_t row);
 /* `row` must not lie in `rows`. */
 TmStatus tm_packed_rows_add(TmScope *scope, TmPackedRows *rows, TmString row);
 
-/* The values must be whole numbers below 2³². `packed` must be empty. */
+/* The values must be whole numbers from 1 to below 2³². `packed` must be empty. */
 TmStatus tm_pack_rows(TmScope *scope, const TmCsr *counts, TmPackedRows *packed);
 /* Returns the number of cells. The arrays need room for one for each byte. */
 int32_t tm_unpack_row(TmString packed, int32_t columns, int32_t *indices, float *values);

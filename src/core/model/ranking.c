@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "core/base/hash.h"
-#include "core/base/team.h"
 #include "core/text/ascii.h"
 
-#define CLUSTERS_PER_TASK 256
+/* A few more than are wanted, since some may be spelled alike, or be negations or code. */
+#define LIKELY_TERMS (TM_TOP_TERMS + 2)
 /* A term with less than this of a topic's greatest weight is there only by chance. */
 #define TRACE 0.01F
 /* A word that one document alone has is often a typing error or an identifier. */
@@ -110,6 +110,7 @@ static float score_in(const TmVocabulary *vocabulary, int32_t term, TmTermTally 
 
 typedef struct TalliedTerm {
     int32_t term;
+    float score;
     TmTermTally tally;
 } TalliedTerm;
 
@@ -119,22 +120,13 @@ typedef struct Tallies {
     TM_LIST(int32_t) slots; /* a hash table of places in the list plus 1 */
 } Tallies;
 
-typedef struct ClusterRanker {
-    TmScope *scope;
-    const TmVocabulary *vocabulary;
-    const TmLabelGroups *clusters;
-    TmRanking *rankings;
-} ClusterRanker;
-
-static TmStatus tally_terms(TmScope *scope, const ClusterRanker *ranker, int64_t cluster,
-                            Tallies *tallies)
+static TmStatus tally_terms(TmScope *scope, const TmVocabulary *vocabulary,
+                            const TmLabelMember *first, const TmLabelMember *end, Tallies *tallies)
 {
-    const TmLabelMember *first = ranker->clusters->members + ranker->clusters->starts[cluster];
-    const TmLabelMember *end = ranker->clusters->members + ranker->clusters->starts[cluster + 1];
     size_t most = 0, slot_count = 1;
     for (const TmLabelMember *member = first; member < end; member++)
         most += (size_t)member->row.length;
-    most = TM_MIN(most, (size_t)tm_described_terms(ranker->vocabulary));
+    most = TM_MIN(most, (size_t)tm_described_terms(vocabulary));
     while (slot_count < 2 * most)
         slot_count *= 2;
     TM_TRY(TM_RESERVE(scope, tallies->list, most));
@@ -149,6 +141,7 @@ static TmStatus tally_terms(TmScope *scope, const ClusterRanker *ranker, int64_t
             while (slots[slot] != 0 && list[slots[slot] - 1].term != term)
                 slot = (slot + 1) & (slot_count - 1);
             if (slots[slot] == 0) {
+                __builtin_prefetch(&vocabulary->doc_counts.items[term]);
                 list[count] = (TalliedTerm){term};
                 slots[slot] = ++count;
             }
@@ -160,38 +153,57 @@ static TmStatus tally_terms(TmScope *scope, const ClusterRanker *ranker, int64_t
     return TM_OK;
 }
 
-static void rank_tallies(const TmVocabulary *vocabulary, const Tallies *tallies, TmRanking *ranking)
+/* Returns the least of the LIKELY_TERMS best scores, or 0. */
+static float score_tallies(const TmVocabulary *vocabulary, const Tallies *tallies)
 {
-    TmRanking code;
-    ranking->count = code.count = 0;
+    float best[LIKELY_TERMS] = {0};
     for (size_t i = 0; i < tallies->list.count; i++) {
-        TalliedTerm tallied = tallies->list.items[i];
-        float score = score_in(vocabulary, tallied.term, tallied.tally);
-        if (ranking->count == TM_TOP_TERMS && score < ranking->scores[TM_TOP_TERMS - 1])
+        TalliedTerm *tallied = &tallies->list.items[i];
+        float score = tallied->score = score_in(vocabulary, tallied->term, tallied->tally);
+        if (score <= best[LIKELY_TERMS - 1])
             continue;
-        bool is_code = tm_kind_of_term(vocabulary, tallied.term) == TM_CODE_TERM;
-        offer(vocabulary, is_code ? &code : ranking, TM_TOP_TERMS, tallied.term, score);
+        __builtin_prefetch(&vocabulary->spellings.strings.starts[tallied->term]);
+        __builtin_prefetch(&vocabulary->kinds.items[tallied->term]);
+        for (int place = LIKELY_TERMS - 1; place > 0; place--)
+            best[place] = TM_MAX(best[place], TM_MIN(best[place - 1], score));
+        best[0] = TM_MAX(best[0], score);
     }
-    if (ranking->count == 0)
-        *ranking = code;
+    return best[LIKELY_TERMS - 1];
 }
 
-static TmStatus rank_some_clusters(void *work, int64_t first, int64_t end)
+/* The likely terms go first, so that the spellings of the others are seldom read. */
+static void rank_tallies(const TmVocabulary *vocabulary, const Tallies *tallies, TmRanking *ranking)
 {
-    const ClusterRanker *ranker = work;
-    TM_SCRATCH(scratch, ranker->scope);
-    Tallies tallies = {0};
-    for (int64_t i = first; i < end; i++) {
-        TM_TRY(tally_terms(scratch, ranker, i, &tallies));
-        rank_tallies(ranker->vocabulary, &tallies, &ranker->rankings[i]);
-    }
-    return TM_OK;
+    const TalliedTerm *first = tallies->list.items, *end = first + tallies->list.count;
+    float likely = score_tallies(vocabulary, tallies);
+    for (const TalliedTerm *tallied = first; tallied < end; tallied++)
+        if (tallied->score >= likely)
+            __builtin_prefetch(tm_string_at(&vocabulary->spellings.strings, tallied->term).bytes);
+    TmRanking code;
+    ranking->count = code.count = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (const TalliedTerm *tallied = first; tallied < end; tallied++) {
+            if ((tallied->score >= likely) != (pass == 0) ||
+                (ranking->count == TM_TOP_TERMS &&
+                 tallied->score < ranking->scores[TM_TOP_TERMS - 1]))
+                continue;
+            bool is_code = tm_kind_of_term(vocabulary, tallied->term) == TM_CODE_TERM;
+            offer(vocabulary, is_code ? &code : ranking, TM_TOP_TERMS, tallied->term,
+                  tallied->score);
+        }
+    if (ranking->count == 0)
+        *ranking = code;
 }
 
 TmStatus tm_rank_cluster_terms(TmScope *scope, const TmVocabulary *vocabulary,
                                const TmLabelGroups *clusters, TmRanking *rankings)
 {
-    return tm_run_in_ranges(scope, clusters->count / CLUSTERS_PER_TASK + 1, clusters->count,
-                            CLUSTERS_PER_TASK, rank_some_clusters,
-                            &(ClusterRanker){scope, vocabulary, clusters, rankings});
+    TM_SCRATCH(scratch, scope);
+    Tallies tallies = {0};
+    for (int32_t i = 0; i < clusters->count; i++) {
+        TM_TRY(tally_terms(scratch, vocabulary, clusters->members + clusters->starts[i],
+                           clusters->members + clusters->starts[i + 1], &tallies));
+        rank_tallies(vocabulary, &tallies, &rankings[i]);
+    }
+    return TM_OK;
 }

@@ -66,14 +66,22 @@ static bool is_leading_byte(char byte)
     return (unsigned char)byte < 0x80 && !is_word_byte(byte);
 }
 
+/* Most lines start with a word and a space, and need no look at their chunks. Else -1. */
+static int32_t plain_lead(TmString line)
+{
+    line = tm_after(line, tm_span(line, tm_is_blank_byte));
+    size_t letters = tm_span(tm_first(line, PIECE_CHARACTERS), tm_is_ascii_letter);
+    return letters > 0 && (letters == line.length || tm_is_blank_byte(line.bytes[letters]))
+               ? lead_of(tm_first(line, letters))
+               : -1;
+}
+
 /* That of the line's key, or -1 unless plain ASCII tells it. */
 static int32_t line_lead(TmString line)
 {
-    /* Most lines start with a word and a space, and need no look at their chunks. */
-    line = tm_after(line, tm_span(line, tm_is_blank_byte));
-    size_t letters = tm_span(tm_first(line, PIECE_CHARACTERS), tm_is_ascii_letter);
-    if (letters > 0 && (letters == line.length || tm_is_blank_byte(line.bytes[letters])))
-        return lead_of(tm_first(line, letters));
+    int32_t lead = plain_lead(line);
+    if (lead >= 0)
+        return lead;
     while (line.length > 0) {
         TmString chunk = take_chunk(&line);
         chunk = tm_first(tm_after(chunk, tm_span(chunk, is_leading_byte)), PIECE_CHARACTERS + 1);
@@ -134,10 +142,20 @@ TmStatus tm_line_set_add(TmLineSet *set, TmString line)
     return tm_string_set_add(&set->openings, tm_line_key(line, TM_OPENING_WORDS, &buffer), &number);
 }
 
+static bool lacks_lead(const TmLineSet *set, int32_t lead)
+{
+    return lead >= 0 && (set->leads[lead / 64] >> lead % 64 & 1) == 0;
+}
+
+bool tm_begins_none_of(const TmLineSet *first, const TmLineSet *second, TmString line)
+{
+    int32_t lead = plain_lead(line);
+    return lacks_lead(first, lead) && lacks_lead(second, lead);
+}
+
 TmLineMatch tm_match_line(const TmLineSet *set, TmString line)
 {
-    int32_t lead = line_lead(line);
-    if (lead >= 0 && (set->leads[lead / 64] >> lead % 64 & 1) == 0)
+    if (lacks_lead(set, line_lead(line)))
         return TM_OTHER_LINE;
     TmKeyBuffer key;
     TmString opening = tm_line_key(line, TM_OPENING_WORDS, &key);

@@ -50,5 +50,7 @@ typedef enum TmLineMatch {
 TmStatus tm_line_set_init(TmScope *scope, TmLineSet *set);
 TmStatus tm_line_set_add(TmLineSet *set, TmString line);
 TmLineMatch tm_match_line(const TmLineSet *set, TmString line);
+/* A quick test. If it holds, no first words of the line are in either set. */
+bool tm_begins_none_of(const TmLineSet *first, const TmLineSet *second, TmString line);
 
 #endif

@@ -129,6 +129,8 @@ static bool has_name_after_closing(TmString line, const TmClosings *closings)
 /* A closing may have the name on its line, or itself in another language. */
 static Opening closing_in(TmString line, const TmClosings *closings)
 {
+    if (tm_begins_none_of(&closings->formal, &closings->casual, line))
+        return NO_OPENING;
     TmString words = first_part(line, MAX_CLOSING_BYTES);
     if (words.length > MAX_CLOSING_BYTES)
         return NO_OPENING;

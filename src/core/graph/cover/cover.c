@@ -4,11 +4,18 @@
 
 #define VERTICES_PER_TASK 512
 #define VERTICES_PER_THREAD 4096
+#define COMPARISONS_PER_TASK 1024
 
 TmStatus tm_run_on_vertices(TmScope *scope, const TmCover *cover, TmRangeTask task, void *work)
 {
     return tm_run_in_ranges(scope, cover->count / VERTICES_PER_THREAD, cover->count,
                             VERTICES_PER_TASK, task, work);
+}
+
+TmStatus tm_run_on_comparisons(TmScope *scope, size_t count, TmRangeTask task, void *work)
+{
+    return tm_run_in_ranges(scope, (int64_t)count / COMPARISONS_PER_TASK, (int64_t)count,
+                            COMPARISONS_PER_TASK, task, work);
 }
 
 static TmStatus make_graph(TmScope *scope, const TmRowSource *source, const TmVertices *vertices,
@@ -39,36 +46,42 @@ static TmStatus make_graph(TmScope *scope, const TmRowSource *source, const TmVe
 
 /* By adopter, and then by vertex. */
 typedef struct Adoptions {
+    TmScope *scope;
+    const TmRowSource *source;
+    const TmVertices *vertices;
     TM_LIST(uint64_t) adopters;
-    TmNeighbor *adopted;
+    TmNumbers members;
+    TmNeighbor *adopted; /* those, with their similarities */
 } Adoptions;
 
-static TmStatus list_adoptions(TmScope *scope, const TmRowSource *source,
-                               const TmVertices *vertices, const TmCover *cover,
-                               Adoptions *adoptions)
+static TmStatus compare_some_adopted(void *work, int64_t first, int64_t end)
 {
-    TmNumbers adopted = {0};
+    const Adoptions *adoptions = work;
+    TM_SCRATCH(scratch, adoptions->scope);
+    TmVertexComparer comparer;
+    TM_TRY(tm_open_comparer(scratch, adoptions->source, adoptions->vertices, &comparer));
+    for (int64_t i = first; i < end; i++) {
+        int32_t center = (int32_t)adoptions->adopters.items[i],
+                member = adoptions->members.items[i];
+        adoptions->adopted[i] =
+            (TmNeighbor){member, tm_compare_vertices(&comparer, center, member)};
+        TM_TRY(tm_check_stop(scratch));
+    }
+    return TM_OK;
+}
+
+static TmStatus list_adoptions(const TmCover *cover, Adoptions *adoptions)
+{
+    TmScope *scope = adoptions->scope;
     for (int32_t vertex = 0; vertex < cover->count; vertex++)
         if (cover->records[vertex].adopter != TM_NO_VERTEX) {
             TM_TRY(TM_APPEND(scope, adoptions->adopters, (uint64_t)cover->records[vertex].adopter));
-            TM_TRY(TM_APPEND(scope, adopted, vertex));
+            TM_TRY(TM_APPEND(scope, adoptions->members, vertex));
         }
-    TM_TRY(tm_sort(scope, adoptions->adopters.items, adopted.items, adopted.count));
-
-    TmRowRoom rooms[2];
-    TM_TRY(tm_make_row_room(scope, source, &rooms[0]));
-    TM_TRY(tm_make_row_room(scope, source, &rooms[1]));
-    TM_TRY(TM_NEW(scope, adoptions->adopted, adopted.count));
-    for (size_t i = 0; i < adopted.count; i++) {
-        int32_t center = tm_first_document(vertices, (int32_t)adoptions->adopters.items[i]);
-        int32_t member = tm_first_document(vertices, adopted.items[i]);
-        adoptions->adopted[i] = (TmNeighbor){adopted.items[i]};
-        TM_TRY(tm_check_stop(scope));
-        TM_TRY(tm_similarity_of_rows(scope, source->read(source->owner, center, rooms[0]),
-                                     source->read(source->owner, member, rooms[1]),
-                                     &adoptions->adopted[i].similarity));
-    }
-    return TM_OK;
+    size_t count = adoptions->members.count;
+    TM_TRY(tm_sort(scope, adoptions->adopters.items, adoptions->members.items, count));
+    TM_TRY(TM_NEW(scope, adoptions->adopted, count));
+    return tm_run_on_comparisons(scope, count, compare_some_adopted, adoptions);
 }
 
 static TmStatus make_clusters(TmScope *scope, const Adoptions *adoptions, TmCover *cover)
@@ -112,11 +125,11 @@ TmStatus tm_cover(TmScope *scope, const TmRowSource *source, const TmVertices *v
     if (vertices->count == 0)
         return TM_OK;
     TM_SCRATCH(scratch, scope);
-    Adoptions adoptions = {0};
+    Adoptions adoptions = {scratch, source, vertices};
     TM_TRY(make_graph(scope, source, vertices, options, joiner, cover));
     TM_TRY(tm_elect_centers(scope, cover));
     TM_TRY(tm_filter_centers(scope, cover));
-    TM_TRY(list_adoptions(scratch, source, vertices, cover, &adoptions));
+    TM_TRY(list_adoptions(cover, &adoptions));
     TM_TRY(make_clusters(scope, &adoptions, cover));
     tm_toggle_kept_stars(cover, NULL);
     return TM_OK;

@@ -50,6 +50,7 @@ static TmStatus renumber_some_vertices(void *work, int64_t first, int64_t end)
         renumber(numbers, &record->remover);
         renumber(numbers, &record->adopter);
         renumber(numbers, &record->head);
+        renumber(numbers, &record->parent);
         renumber(numbers, &record->root);
         TM_TRY(renumber_edges(renumbering, tm_cover_edges(renumbering->cover, vertex)));
     }

@@ -6,6 +6,8 @@
 
 /* Runs a task, which gets `work`, over ranges of all vertices. */
 TmStatus tm_run_on_vertices(TmScope *scope, const TmCover *cover, TmRangeTask task, void *work);
+/* The same over so many pairs of vertices whose rows are to be compared. */
+TmStatus tm_run_on_comparisons(TmScope *scope, size_t count, TmRangeTask task, void *work);
 
 /* Makes edges and records from the best lists. */
 TmStatus tm_link_vertices(TmScope *scope, const TmNeighbors *best, int32_t max_neighbors,

@@ -31,14 +31,72 @@ static TmStatus find_some_heads(void *cover, int64_t first, int64_t end)
     return TM_OK;
 }
 
-/* A parent waits in the place of the root. */
 static TmStatus find_some_parents(void *cover, int64_t first, int64_t end)
 {
     TmGraphView view = {cover, record_of, edges_of, precedes};
     TmRecord *records = ((const TmCover *)cover)->records;
     for (int32_t vertex = (int32_t)first; vertex < end; vertex++)
-        records[vertex].root =
-            records[vertex].head == vertex ? tm_find_parent(&view, vertex) : TM_NO_VERTEX;
+        if (records[vertex].head == vertex)
+            records[vertex].parent = tm_find_parent(&view, vertex);
+    return TM_OK;
+}
+
+typedef struct Rooting {
+    TmScope *scope;
+    const TmRowSource *source;
+    const TmVertices *vertices;
+    TmSimilarity least;
+    TmRecord *records;
+    TmNumbers heads;        /* those with a parent, by their first ancestors and then by rank */
+    TM_LIST(uint64_t) keys; /* of those, in the end their first ancestors */
+} Rooting;
+
+/* Gives each head its first ancestor as its root, for now. */
+static TmStatus list_descendants(Rooting *rooting, int32_t count)
+{
+    TmRecord *records = rooting->records;
+    for (int32_t vertex = 0; vertex < count; vertex++) {
+        if (records[vertex].head == vertex)
+            records[vertex].root = vertex;
+        if (records[vertex].parent == TM_NO_VERTEX)
+            continue;
+        TM_TRY(TM_APPEND(rooting->scope, rooting->heads, vertex));
+        TM_TRY(TM_APPEND(rooting->scope, rooting->keys,
+                         (uint64_t)(32 - tm_head_level(records[vertex].rank.degree))));
+    }
+    TM_TRY(
+        tm_sort(rooting->scope, rooting->keys.items, rooting->heads.items, rooting->heads.count));
+    for (size_t i = 0; i < rooting->heads.count; i++) {
+        TmRecord *head = &records[rooting->heads.items[i]];
+        head->root = records[head->parent].root;
+        rooting->keys.items[i] = (uint64_t)head->root;
+    }
+    return tm_sort(rooting->scope, rooting->keys.items, rooting->heads.items, rooting->heads.count);
+}
+
+/* The first place from this one on where another ancestor's descendants begin. */
+static size_t next_family(const Rooting *rooting, int64_t place)
+{
+    const uint64_t *ancestors = rooting->keys.items;
+    while (place > 0 && (size_t)place < rooting->keys.count &&
+           ancestors[place] == ancestors[place - 1])
+        place++;
+    return (size_t)place;
+}
+
+static TmStatus find_some_roots(void *work, int64_t first, int64_t end)
+{
+    const Rooting *rooting = work;
+    TM_SCRATCH(scratch, rooting->scope);
+    TmVertexComparer comparer;
+    TM_TRY(tm_open_comparer(scratch, rooting->source, rooting->vertices, &comparer));
+    for (size_t i = next_family(rooting, first), last = next_family(rooting, end); i < last; i++) {
+        int32_t head = rooting->heads.items[i];
+        TmRecord *record = &rooting->records[head];
+        int32_t root = rooting->records[record->parent].root;
+        record->root = tm_compare_vertices(&comparer, root, head) >= rooting->least ? root : head;
+        TM_TRY(tm_check_stop(scratch));
+    }
     return TM_OK;
 }
 
@@ -46,32 +104,9 @@ static TmStatus find_roots(TmScope *scope, const TmRowSource *source, const TmVe
                            TmSimilarity least, const TmCover *cover)
 {
     TM_SCRATCH(scratch, scope);
-    TM_LIST(uint64_t) heads = {0};
-    TmRowRoom rooms[2];
-    TmRecord *records = cover->records;
-    for (int32_t vertex = 0; vertex < cover->count; vertex++) {
-        uint64_t rank = (uint64_t)(32 - tm_head_level(records[vertex].rank.degree)) << 32;
-        if (records[vertex].head == vertex)
-            TM_TRY(TM_APPEND(scratch, heads, rank | (uint32_t)vertex));
-    }
-    TM_TRY(tm_sort(scratch, heads.items, NULL, heads.count));
-    TM_TRY(tm_make_row_room(scratch, source, &rooms[0]));
-    TM_TRY(tm_make_row_room(scratch, source, &rooms[1]));
-    for (size_t i = 0; i < heads.count; i++) {
-        int32_t head = (int32_t)heads.items[i], parent = records[head].root;
-        records[head].root = head;
-        if (parent == TM_NO_VERTEX)
-            continue;
-        int32_t root = records[parent].root;
-        TmSimilarity similarity;
-        TM_TRY(tm_similarity_of_rows(
-            scratch, source->read(source->owner, tm_first_document(vertices, head), rooms[0]),
-            source->read(source->owner, tm_first_document(vertices, root), rooms[1]), &similarity));
-        if (similarity >= least)
-            records[head].root = root;
-        TM_TRY(tm_check_stop(scratch));
-    }
-    return TM_OK;
+    Rooting rooting = {scratch, source, vertices, least, cover->records};
+    TM_TRY(list_descendants(&rooting, cover->count));
+    return tm_run_on_comparisons(scratch, rooting.heads.count, find_some_roots, &rooting);
 }
 
 static TmStatus list_stories(TmScope *scope, TmCover *cover)

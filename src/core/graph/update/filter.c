@@ -9,9 +9,6 @@
 #include "core/base/sort.h"
 #include "core/graph/update/stages.h"
 
-/* Far beyond the longest chain of trials, which only damaged records could make endless. */
-#define MAX_ROUNDS (1 << 20)
-
 typedef struct Trial {
     int32_t judge;
     int32_t center;
@@ -120,9 +117,16 @@ static void set_fate(Filter *filter, int32_t center, bool is_center, int32_t rem
     disturb_star(filter, center);
 }
 
-static int32_t find_judge(TmGraphUpdate *update, int32_t center, TmEdges neighbors)
+/* The counts name a single kept neighbor, which spares a hub the visit of all the others. */
+static int32_t find_judge(TmGraphUpdate *update, int32_t center)
 {
-    int32_t first = center;
+    const TmRecord *record = tm_record(update, center);
+    int32_t first = center, other_kept = record->kept_stars - tm_is_kept(record);
+    if (other_kept <= 1) {
+        int32_t only = record->kept_xor ^ (tm_is_kept(record) ? center : 0);
+        return other_kept == 1 && goes_first(update, only, center) ? only : TM_NO_VERTEX;
+    }
+    TmEdges neighbors = tm_neighborhood(update, center);
     TM_FOR_EACH (neighbor, neighbors)
         if (tm_is_kept(tm_record(update, neighbor->vertex)) &&
             goes_first(update, neighbor->vertex, first))
@@ -131,12 +135,13 @@ static int32_t find_judge(TmGraphUpdate *update, int32_t center, TmEdges neighbo
 }
 
 /* Counts decide for most satellites. The edges of the others are read until the outcome is sure. */
-static bool is_mostly_shared(TmGraphUpdate *update, Trial trial, TmEdges satellites)
+static bool is_mostly_shared(TmGraphUpdate *update, Trial trial)
 {
+    TmEdges satellites = tm_edges(update, trial.center);
     int32_t own = tm_is_kept(tm_record(update, trial.center));
     size_t shared = 0, open = 0, half = satellites.count / 2;
-    TM_FOR_EACH (satellite, satellites) {
-        const TmRecord *record = tm_record(update, satellite->vertex);
+    for (size_t i = 0; i < satellites.count && shared <= half; i++) {
+        const TmRecord *record = tm_record(update, satellites.items[i].vertex);
         shared += record->kept_stars > own;
         open += record->kept_stars <= own && record->stars > 1;
     }
@@ -157,9 +162,8 @@ static void try_center(Filter *filter, int32_t center)
     const TmRecord *record = tm_record(update, center);
     if (!record->is_center)
         return;
-    TmEdges satellites = record->stars > 1 ? tm_neighborhood(update, center) : (TmEdges){0};
-    int32_t remover = find_judge(update, center, satellites);
-    if (remover != TM_NO_VERTEX && !is_mostly_shared(update, (Trial){remover, center}, satellites))
+    int32_t remover = find_judge(update, center);
+    if (remover != TM_NO_VERTEX && !is_mostly_shared(update, (Trial){remover, center}))
         remover = TM_NO_VERTEX;
     if (remover != record->remover)
         set_fate(filter, center, true, remover);
@@ -356,7 +360,7 @@ void tm_update_filter(TmGraphUpdate *update)
     tm_load_hubs(update, &filter.hubs);
     take_in_changes(&filter);
     for (int32_t round = 0; filter.waiting.count > 0; round++) {
-        if (round == MAX_ROUNDS)
+        if (round == TM_MAX_ROUNDS)
             tm_refuse_vertex(update, filter.waiting.items[0], "disagrees with its centers");
         hold_round(&filter);
     }

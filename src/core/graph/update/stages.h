@@ -17,6 +17,9 @@
 #include "core/graph/packed_graph.h"
 #include "core/graph/update.h"
 
+/* Far beyond the longest chain of trials or of parents, which only damage could make endless. */
+#define TM_MAX_ROUNDS (1 << 20)
+
 typedef struct TmLink {
     int32_t owner;
     TmNeighbor neighbor; /* a similarity of 0 takes the edge away */

@@ -1,7 +1,7 @@
 /*
- * A head's root depends on its delegates' ties, on the heads that those lead to, and on the ranks
- * and roots of these. Heads are looked at again when one of them has changed, until none has. A
- * parent outranks its child, so that ends.
+ * A head's parent depends on its delegates' ties, on the heads that those lead to, and on the ranks
+ * of these. Its root depends on its parent's. Roots are looked at again when that has changed,
+ * until none has. A parent outranks its child, so that ends.
  */
 #include "core/graph/stories.h"
 
@@ -12,8 +12,9 @@
 typedef struct Gathering {
     TmGraphUpdate *update;
     TmGraphView view;
-    TmNumberSet waiting; /* heads, for the next round */
-    TmNumberSet touched; /* vertices whose story may be another */
+    TmNumberSet summoned; /* heads whose parent may be another */
+    TmNumberSet waiting;  /* heads whose root may be, for the next round */
+    TmNumberSet touched;  /* vertices whose story may be another */
     TmNumberSet rerooted;
     TM_LIST(bool) were_roots; /* of those */
 } Gathering;
@@ -40,7 +41,7 @@ static void summon_head_of(Gathering *gathering, int32_t vertex)
 {
     int32_t head = tm_record(gathering->update, vertex)->head;
     if (head != TM_NO_VERTEX)
-        tm_note(gathering->update, &gathering->waiting, head);
+        tm_note(gathering->update, &gathering->summoned, head);
 }
 
 static void summon_those_tied_to(Gathering *gathering, int32_t vertex)
@@ -52,20 +53,33 @@ static void summon_those_tied_to(Gathering *gathering, int32_t vertex)
     tm_pause(gathering->update);
 }
 
-/* For a head that has another rank, or another root, which its members then have too. */
-static void announce(Gathering *gathering, int32_t head, bool has_moved)
+static TmNumbers vertices_of_head(TmGraphUpdate *update, int32_t head)
 {
-    TmGraphUpdate *update = gathering->update;
     TmNumbers members = {0};
     TmEdges edges = tm_neighborhood(update, head);
     TM_PUSH(update, members, head);
     TM_FOR_EACH (edge, edges)
         if (tm_record(update, edge->vertex)->head == head)
             TM_PUSH(update, members, edge->vertex);
+    return members;
+}
+
+/* Its vertices have its new root too, and its children are among the heads that are tied to them.
+ */
+static void announce_new_root(Gathering *gathering, int32_t head)
+{
+    TmGraphUpdate *update = gathering->update;
+    TmNumbers members = vertices_of_head(update, head);
     TM_FOR_EACH (member, members) {
-        if (has_moved)
-            tm_note(update, &gathering->touched, *member);
-        summon_those_tied_to(gathering, *member);
+        tm_note(update, &gathering->touched, *member);
+        TmEdges edges = tm_neighborhood(update, *member);
+        TM_FOR_EACH (edge, edges) {
+            const TmRecord *other = tm_record(update, edge->vertex);
+            if (edge->similarity >= other->tie_floor && other->head != TM_NO_VERTEX &&
+                tm_record(update, other->head)->parent == head)
+                tm_note(update, &gathering->waiting, other->head);
+        }
+        tm_pause(update);
     }
     tm_free(members.items);
 }
@@ -89,7 +103,9 @@ static void find_head_again(Gathering *gathering, int32_t vertex, TmNumberSet *m
         summon_head_of(gathering, vertex);
         if (head == vertex || record->head == vertex)
             set_root(gathering, vertex, head == vertex ? vertex : TM_NO_VERTEX);
-        tm_edit(update, vertex)->head = head;
+        TmRecord *edited = tm_edit(update, vertex);
+        edited->head = head;
+        edited->parent = TM_NO_VERTEX;
         tm_note(update, moved, vertex);
         tm_note(update, &gathering->touched, vertex);
     }
@@ -126,6 +142,7 @@ static void find_heads(Gathering *gathering)
             tm_note(update, &moved, change->vertex);
         }
     }
+    tm_need(update, tm_sort_number_set(update->scope, &unsure));
     TM_FOR_EACH (vertex, unsure)
         find_head_again(gathering, *vertex, &moved);
     TM_FOR_EACH (vertex, update->retied) {
@@ -146,7 +163,10 @@ static void announce_new_rank(Gathering *gathering, int32_t vertex)
     if (tm_record(gathering->update, vertex)->head != vertex)
         return;
     summon_head_of(gathering, vertex);
-    announce(gathering, vertex, false);
+    TmNumbers members = vertices_of_head(gathering->update, vertex);
+    TM_FOR_EACH (member, members)
+        summon_those_tied_to(gathering, *member);
+    tm_free(members.items);
 }
 
 static void find_new_ranks(Gathering *gathering)
@@ -162,6 +182,24 @@ static void find_new_ranks(Gathering *gathering)
             announce_new_rank(gathering, change->vertex);
 }
 
+/* By rising vertex, since those that are stored together have most of their neighbors in common. */
+static void find_parents(Gathering *gathering)
+{
+    TmGraphUpdate *update = gathering->update;
+    tm_need(update, tm_sort_number_set(update->scope, &gathering->summoned));
+    TM_FOR_EACH (head, gathering->summoned) {
+        tm_pause(update);
+        if (tm_record(update, *head)->head != *head)
+            continue;
+        int32_t parent = tm_find_parent(&gathering->view, *head);
+        if (parent == tm_record(update, *head)->parent)
+            continue;
+        tm_edit(update, *head)->parent = parent;
+        tm_note(update, &gathering->waiting, *head);
+    }
+    tm_number_set_free(&gathering->summoned);
+}
+
 static int32_t root_of_head(TmGraphUpdate *update, int32_t head)
 {
     int32_t root = head != TM_NO_VERTEX ? tm_record(update, head)->root : TM_NO_VERTEX;
@@ -174,7 +212,7 @@ static void find_root_again(Gathering *gathering, int32_t head)
 {
     TmGraphUpdate *update = gathering->update;
     const TmGraphStore *store = &update->store;
-    int32_t parent = tm_find_parent(&gathering->view, head);
+    int32_t parent = tm_record(update, head)->parent;
     int32_t root = parent != TM_NO_VERTEX ? root_of_head(update, parent) : head;
     /* Rows never change, so it is still close enough to a root that it has. */
     if (root != head && root != tm_record(update, head)->root) {
@@ -187,7 +225,7 @@ static void find_root_again(Gathering *gathering, int32_t head)
     if (root == tm_record(update, head)->root)
         return;
     set_root(gathering, head, root);
-    announce(gathering, head, true);
+    announce_new_root(gathering, head);
 }
 
 /* By rank, or nearly, so that few heads take a root that they then give up. */
@@ -240,8 +278,12 @@ void tm_update_stories(TmGraphUpdate *update, TmStoryChanges *changes)
     Gathering gathering = {update, {update, record_of, edges_of, precedes}};
     find_heads(&gathering);
     find_new_ranks(&gathering);
-    while (gathering.waiting.count > 0)
+    find_parents(&gathering);
+    for (int32_t round = 0; gathering.waiting.count > 0; round++) {
+        if (round == TM_MAX_ROUNDS)
+            tm_refuse_vertex(update, gathering.waiting.items[0], "is its own ancestor");
         hold_round(&gathering);
+    }
     report(&gathering, changes);
     tm_number_set_free(&gathering.touched);
 }

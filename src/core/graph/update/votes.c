@@ -163,6 +163,7 @@ void tm_update_votes(TmGraphUpdate *update)
     let_risen_canvass(&election);
     TM_FOR_EACH (voter, update->reshaped)
         choose_again(update, *voter);
+    tm_need(update, tm_sort_number_set(update->scope, &election.undecided));
     TM_FOR_EACH (voter, election.undecided)
         choose_again(update, *voter);
     tm_free(election.former.items);

@@ -113,12 +113,10 @@ static TmTermExcerpt excerpt_terms(Round *round, TmVocabulary *vocabulary)
     for (size_t i = 0; i < round->ids.count; i++) {
         if (count > 0 && ids[i] == ids[count - 1])
             continue;
-        int32 doc_count = term_doc_count(round->terms, ids[i]), number;
+        int32 doc_count = term_doc_count(round->terms, ids[i]);
         StoredTerm term = read_term(round->terms, ids[i]);
-        require_ok(round->scope, tm_string_set_add(&vocabulary->terms, term.text, &number));
-        if (number != count)
-            report_damage(model, "A term is stored twice.");
-        require_ok(round->scope, tm_vocabulary_describe(vocabulary, term.spelling, doc_count));
+        require_intact(model, round->scope,
+                       tm_vocabulary_add(vocabulary, term.text, term.spelling, doc_count));
         ids[count++] = ids[i];
     }
     return (TmTermExcerpt){count, ids};

@@ -22,8 +22,8 @@ typedef enum Path {
 
 /* The table, keys and columns of each. */
 static const char *const paths[PATHS][3] = {
-    [RUN_BY_ID] = {"_terms", "first_term_id", "first_term_id, terms, spellings"},
-    [RUN_BY_TEXT] = {"_terms", "first_term", "first_term_id, terms"},
+    [RUN_BY_ID] = {"_terms", "first_term_id", "first_term_id, run"},
+    [RUN_BY_TEXT] = {"_terms", "first_term", "first_term_id, run"},
     [UNSORTED_TERM] = {"_unsorted_terms", "term", "term_id"},
     [COUNT_BLOCK] = {"_doc_counts", "block", DOC_COUNT_COLUMNS}};
 
@@ -102,10 +102,12 @@ static bool count_terms(StoredTerms *terms)
     row = row_up_to(terms, RUN_BY_ID, int32_value(PG_INT32_MAX));
     if (terms->count == 0)
         return row == NULL;
-    int32 first = row != NULL ? read_int32(row) : 0, length = 0;
-    if (row != NULL)
-        read_texts(row, &length);
-    if ((int64)first + length != terms->count)
+    if (row == NULL)
+        report_missing_terms(terms->model);
+    int64 end = read_int32(row);
+    for (TmTermCursor run = read_term_run(row); tm_next_term(&run);)
+        end++;
+    if (end != terms->count)
         report_missing_terms(terms->model);
     return true;
 }
@@ -167,13 +169,11 @@ static StoredTerm seek_term(StoredTerms *terms, int32 term)
     Rows *row = row_up_to(terms, RUN_BY_ID, int32_value(term));
     if (row == NULL)
         report_missing_terms(terms->model);
-    int64 place = (int64)term - read_int32(row);
-    int32 length, spelling_count;
-    const TmString *texts = read_texts(row, &length), *spellings = read_texts(row, &spelling_count);
-    if (place < 0 || place >= length || spelling_count != length)
-        report_missing_terms(terms->model);
-    return (StoredTerm){texts[place],
-                        spellings[place].length > 0 ? spellings[place] : texts[place]};
+    int64 next = read_int32(row);
+    for (TmTermCursor run = read_term_run(row); tm_next_term(&run);)
+        if (next++ == term)
+            return (StoredTerm){run.term, run.spelling};
+    report_missing_terms(terms->model);
 }
 
 StoredTerm read_term(StoredTerms *terms, int32 term)
@@ -202,15 +202,14 @@ static int32 find_sorted_term(StoredTerms *terms, TmString text)
 {
     TmString key = to_utf8(text);
     Rows *row = row_up_to(terms, RUN_BY_TEXT, bytes_value(key));
-    int32 first = row != NULL ? read_int32(row) : 0, length = 0;
-    const TmString *texts = row != NULL ? read_texts(row, &length) : NULL;
-    for (int32 i = 0; i < length; i++)
-        if (texts[i].length == text.length && memcmp(texts[i].bytes, text.bytes, text.length) == 0)
-            return require_term(terms, (int64)first + i);
+    int64 next = row != NULL ? read_int32(row) : 0;
+    TmTermCursor run = row != NULL ? read_term_run(row) : tm_open_term_run(string_of(""), NULL);
+    for (; tm_next_term(&run); next++)
+        if (run.term.length == text.length && memcmp(run.term.bytes, text.bytes, text.length) == 0)
+            return require_term(terms, next);
     /* If the next run were lost, its terms would pass for new ones. */
-    int64 next = (int64)first + length;
     if (next < terms->count &&
-        (length == 0 || tm_string_compare(to_utf8(texts[length - 1]), key) < 0))
+        (row == NULL || run.has_failed || tm_string_compare(to_utf8(run.term), key) < 0))
         seek_term(terms, require_term(terms, next));
     return -1;
 }

@@ -9,9 +9,9 @@
 #include "pg/model/maintenance/describer.h"
 #include "pg/runtime/core.h"
 
-/* A cluster of more vertices keeps its name until a sixteenth of them have changed. */
+/* A cluster of more vertices keeps its name until an eighth of them have changed. */
 #define ALWAYS_NAMED_VERTICES 32
-#define VERTICES_PER_UNNAMED_CHANGE 16
+#define VERTICES_PER_UNNAMED_CHANGE 8
 /* One of more is named after a sample of so many. */
 #define NAMING_VERTICES 1000
 #define MOST_READS_PER_ROUND 65536

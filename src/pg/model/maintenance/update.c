@@ -27,6 +27,9 @@
 #include "pg/runtime/settings.h"
 
 #define BATCH_KEYS 10000
+/* A twentieth of a model reaches most of its pages, as a hundredth does, for twice the time. */
+#define DOCUMENTS_PER_BATCH_KEY 20
+#define MOST_BATCH_KEYS 100000
 #define QUICK_BATCH_KEYS 250
 /* In a dense graph a document changes a quarter of this, which leaves the cache room to read. */
 #define MEMORY_PER_KEY (256 << 10)
@@ -213,6 +216,17 @@ static void apply_what_fits(Try *try)
     try_batch(try);
 }
 
+static int32 keys_within_memory(void)
+{
+    return (int32)Min(allowed_memory() / MEMORY_PER_KEY + 1, MOST_BATCH_KEYS);
+}
+
+static int32 keys_per_transaction(const Model *model)
+{
+    return Max(BATCH_KEYS, (int32)Min(model->manifest.doc_count / DOCUMENTS_PER_BATCH_KEY,
+                                      keys_within_memory()));
+}
+
 /* If the changes call for a rebuild, the rest stay queued, since that may not fit in memory. */
 static void apply_queue(Model *model, int64 limit)
 {
@@ -225,7 +239,7 @@ static void apply_queue(Model *model, int64 limit)
     const TmStrings *keys = tm_string_set_strings(&taken);
     model->progress.documents = keys->count > BATCH_KEYS ? keys->count : 0;
     begin_phase(model, "applying changes", 1);
-    Try try = {model, keys, 0, (int32)Min(allowed_memory() / MEMORY_PER_KEY + 1, BATCH_KEYS)};
+    Try try = {model, keys, 0, Min(keys_per_transaction(model), keys_within_memory())};
     for (; try.first < keys->count; try.first += try.count) {
         try.count = Min(try.count, keys->count - try.first);
         /* Writing the batch's documents is then the progress of this part. */
@@ -324,5 +338,5 @@ void update_model(Model *model)
 
 Step update_model_once(Model *model, bool declines_long_work)
 {
-    return catch_up(model, BATCH_KEYS, false, declines_long_work);
+    return catch_up(model, keys_per_transaction(model), false, declines_long_work);
 }

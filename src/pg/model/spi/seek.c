@@ -205,14 +205,12 @@ static HeapTuple next_tuple(Seeker *seeker)
     return row;
 }
 
-bool locate_sought(Seeker *seeker, ItemPointer place)
+HeapTuple copy_sought(Seeker *seeker)
 {
-    HeapTuple row = next_tuple(seeker);
-    if (row != NULL)
-        *place = row->t_self;
+    HeapTuple copy = heap_copytuple(next_tuple(seeker));
     /* A page cannot be pruned while a scan has it pinned. */
     end_scan(seeker);
-    return row != NULL;
+    return copy;
 }
 
 Rows *next_sought(Seeker *seeker)

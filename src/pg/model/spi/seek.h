@@ -28,7 +28,7 @@ void seek_down_from(Seeker *seeker, Values keys);
 
 /* The next row, for the functions that read columns, or NULL. It holds until the next call. */
 Rows *next_sought(Seeker *seeker);
-/* Only says where it is. False if there is none. */
-bool locate_sought(Seeker *seeker, ItemPointer place);
+/* The whole of the first row, with its place, or NULL. */
+HeapTuple copy_sought(Seeker *seeker);
 
 #endif

@@ -94,17 +94,24 @@ static void start(Upserter *upserter, Values first_row)
             SPI_fnumber(RelationGetDescr(upserter->table), lfirst(key)) - 1;
 }
 
+static bool are_same_rows(HeapTuple a, HeapTuple b)
+{
+    size_t first = SizeofHeapTupleHeader;
+    return a->t_len == b->t_len && HeapTupleHasNulls(a) == HeapTupleHasNulls(b) &&
+           HeapTupleHeaderGetNatts(a->t_data) == HeapTupleHeaderGetNatts(b->t_data) &&
+           memcmp((char *)a->t_data + first, (char *)b->t_data + first, a->t_len - first) == 0;
+}
+
 static void write_directly(Upserter *upserter, bool stays, Values values)
 {
     Value keys[MAX_KEYS];
-    ItemPointerData place;
     for (int i = 0; i < upserter->key_count; i++)
         keys[i] = values.items[upserter->key_places[i]];
     seek_equal(upserter->seeker, (Values){upserter->key_count, keys});
-    bool is_there = locate_sought(upserter->seeker, &place);
+    HeapTuple stored = copy_sought(upserter->seeker);
     if (!stays) {
-        if (is_there)
-            CatalogTupleDelete(upserter->table, &place);
+        if (stored != NULL)
+            CatalogTupleDelete(upserter->table, &stored->t_self);
         return;
     }
     Datum datums[MAX_COLUMNS];
@@ -115,10 +122,10 @@ static void write_directly(Upserter *upserter, bool stays, Values values)
     }
     require_values(upserter->model, upserter->table, nulls);
     HeapTuple row = heap_form_tuple(RelationGetDescr(upserter->table), datums, nulls);
-    if (is_there)
-        CatalogTupleUpdateWithInfo(upserter->table, &place, row, upserter->indexes);
-    else
+    if (stored == NULL)
         CatalogTupleInsertWithInfo(upserter->table, row, upserter->indexes);
+    else if (!are_same_rows(stored, row))
+        CatalogTupleUpdateWithInfo(upserter->table, &stored->t_self, row, upserter->indexes);
 }
 
 void begin_upsert(Upserter *upserter)

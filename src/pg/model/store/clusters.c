@@ -65,13 +65,13 @@ static void add_clusters(const Model *model, Batch *batch, const Clustering *clu
     int32 name = 0;
     TM_FOR_EACH (summary, clustering->summaries) {
         bool is_named = summary->unnamed_changes == 0;
-        const int32 *top = &names->top_term_starts.items[name];
+        TmString label = is_named ? tm_string_at(&names->labels.strings, name) : string_of("");
+        TmString lines = is_named ? tm_string_at(&names->top_terms.strings, name) : label;
         ADD_ROW(batch, int64_value(summary->id), key_value(model->key_type, summary->center_key),
-                text_value(is_named ? tm_string_at(&names->labels.strings, name) : string_of("")),
-                strings_value(&names->top_terms.strings, top[0], top[is_named] - top[0]),
-                int64_value(summary->documents), time_value(summary->first_time),
-                time_value(summary->last_time), time_value(creation_time(former, summary->id)),
-                int32_value(summary->vertices), int32_value(summary->unnamed_changes));
+                text_value(label), null_value(TEXTARRAYOID), int64_value(summary->documents),
+                time_value(summary->first_time), time_value(summary->last_time),
+                time_value(creation_time(former, summary->id)), int32_value(summary->vertices),
+                int32_value(summary->unnamed_changes), text_value(lines));
         name += is_named;
     }
     close_batch(batch);
@@ -122,8 +122,8 @@ int64 update_clusters(const Model *model, ClusterKind kind, const Clustering *ch
         "    (excluded.center_id, excluded.doc_count, excluded.first_seen, excluded.last_seen,"
         "     excluded.vertices, excluded.unnamed_changes),"
         "    label = CASE excluded.unnamed_changes WHEN 0 THEN excluded.label ELSE c.label END,"
-        "    top_terms = CASE excluded.unnamed_changes WHEN 0 THEN excluded.top_terms"
-        "                                              ELSE c.top_terms END",
+        "    top_lines = CASE excluded.unnamed_changes WHEN 0 THEN excluded.top_lines"
+        "                                              ELSE c.top_lines END",
         kind.table, kind.noun);
     add_clusters(model, open_batch(model, upsert), changed, NULL);
     return ended_count > 0 ? drop_clusters(model, kind, int64s_value(ended, (int64)ended_count))

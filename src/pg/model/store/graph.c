@@ -7,6 +7,8 @@
 #include "pg/model/store/terms.h"
 #include "pg/runtime/core.h"
 
+#define PREFETCHED_VERTICES 8
+
 /* A row of _neighbors. Only format 1 used its arrays. */
 #define PART_COLUMNS(vertex, part, edges)                                                          \
     int32_value(vertex), null_value(INT4ARRAYOID), null_value(INT4ARRAYOID), int32_value(part),    \
@@ -60,21 +62,38 @@ static void add_hubs(Batch *batch, TmScope *scope, const TmCover *cover, Numberi
                                     edges_value((TmEdges){hubs.items, hubs.count})));
 }
 
+static int32 place_ahead(const TmCover *cover, Numbering numbering, int32 i)
+{
+    return numbering.places[Min(i + PREFETCHED_VERTICES, cover->count - 1)];
+}
+
+static void prefetch_edges(const TmCover *cover, Numbering numbering, int32 i)
+{
+    __builtin_prefetch(&cover->starts[place_ahead(cover, numbering, i + PREFETCHED_VERTICES)]);
+    __builtin_prefetch(tm_cover_edges(cover, place_ahead(cover, numbering, i)).items);
+}
+
 static void fill_neighbors(const Model *model, TmScope *scope, const TmCover *cover,
                            Numbering numbering)
 {
-    const TmCluster **adopters, *cluster = cover->clusters.items; /* by place */
-    require_ok(scope, TM_NEW(scope, adopters, cover->count));
+    const TmCluster *cluster = cover->clusters.items;
+    TmNumberSet adopters = {0};
+    TM_LIST(const TmCluster *) clusters = {0}; /* of those */
     for (int32 place = 0; place < cover->count; place++) {
-        adopters[place] = cover->records[place].has_adopted ? cluster : NULL;
+        if (cover->records[place].has_adopted) {
+            require_ok(scope, tm_add_number(scope, &adopters, place));
+            require_ok(scope, TM_APPEND(scope, clusters, cluster));
+        }
         cluster += tm_is_kept(&cover->records[place]);
     }
     Batch *batch = open_refill(model, "_neighbors", cover->count);
     add_hubs(batch, scope, cover, numbering, graph_options(model));
     for (int32 i = 0; i < cover->count; i++) {
         int32 place = numbering.places[i];
-        if (adopters[place] != NULL)
-            add_adopted(batch, scope, adopters[place], tm_cover_edges(cover, place));
+        prefetch_edges(cover, numbering, i);
+        int32 adopter = tm_number_place(&adopters, place);
+        if (adopter >= 0)
+            add_adopted(batch, scope, clusters.items[adopter], tm_cover_edges(cover, place));
         add_edges(batch, numbering.numbers[place], tm_cover_edges(cover, place));
     }
     close_batch(batch);

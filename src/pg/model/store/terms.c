@@ -1,12 +1,14 @@
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "pg/model/spi/batch.h"
 #include "pg/model/store/doc_counts.h"
 #include "pg/model/store/terms.h"
 #include "pg/runtime/core.h"
 
-/* With the headers of a row and of its arrays, four runs fill a page, and none is toasted. */
-#define BYTES_PER_RUN 1950
+/* Finding a term unpacks half of its run. */
+#define BYTES_PER_RUN 700
 
 void report_missing_terms(const Model *model)
 {
@@ -27,40 +29,65 @@ void start_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabula
                                   !database_needs_conversion(), vocabulary));
 }
 
+TmTermCursor read_term_run(Rows *rows)
+{
+    TmString run = read_text(rows);
+    return tm_open_term_run(run, allocate_for_row(rows, tm_term_cursor_room(run)));
+}
+
+static void add_term(const Model *model, TmVocabulary *vocabulary, TmString term, TmString spelling,
+                     int32 doc_count)
+{
+    require_intact(model, vocabulary->scope,
+                   tm_vocabulary_add(vocabulary, term, spelling, doc_count));
+}
+
+/* An empty spelling is the term itself. */
+static void load_run_of_format_1(const Model *model, Rows *rows, TmVocabulary *vocabulary)
+{
+    int32 count, spelling_count, doc_count_count;
+    const TmString *terms = read_texts(rows, &count),
+                   *spellings = read_texts(rows, &spelling_count);
+    const int32 *doc_counts = read_int32s(rows, &doc_count_count);
+    if (spelling_count != count || doc_count_count != count)
+        report_missing_terms(model);
+    for (int32 i = 0; i < count; i++)
+        add_term(model, vocabulary, terms[i], spellings[i].length > 0 ? spellings[i] : terms[i],
+                 doc_counts[i]);
+}
+
+static void load_run(const Model *model, Rows *rows, const int32 *doc_counts, int32 total,
+                     TmVocabulary *vocabulary)
+{
+    for (TmTermCursor run = read_term_run(rows); tm_next_term(&run);) {
+        int32 term = tm_described_terms(vocabulary);
+        if (term >= total)
+            report_missing_terms(model);
+        add_term(model, vocabulary, run.term, run.spelling, doc_counts[term]);
+    }
+}
+
 void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary)
 {
     start_vocabulary(model, scope, vocabulary);
     int32 total = 0;
-    int32 *all_doc_counts =
-        model->manifest.format > 1 ? load_doc_counts(model, scope, &total) : NULL;
+    int32 *doc_counts = model->manifest.format > 1 ? load_doc_counts(model, scope, &total) : NULL;
     Rows *rows = open_rows(model,
-                           "SELECT first_term_id, terms, spellings, doc_counts FROM model._terms "
-                           "ORDER BY first_term_id",
+                           psprintf("SELECT first_term_id, %s, terms, spellings, doc_counts "
+                                    "FROM model._terms ORDER BY first_term_id",
+                                    column_or(model, "run", "NULL")),
                            NO_VALUES);
     while (next_row(rows)) {
-        int32 first = read_int32(rows), count, spelling_count, doc_count_count = 0;
-        const TmString *terms = read_texts(rows, &count);
-        TmString *spellings = read_texts(rows, &spelling_count);
-        if (first != tm_described_terms(vocabulary) || spelling_count != count)
+        if (read_int32(rows) != tm_described_terms(vocabulary))
             report_missing_terms(model);
-        const int32 *doc_counts = NULL;
-        if (!skip_null(rows)) {
-            doc_counts = read_int32s(rows, &doc_count_count);
-        } else if (first < total) {
-            doc_counts = all_doc_counts + first;
-            doc_count_count = Min(total - first, count);
-        }
-        if (doc_count_count != count)
-            report_missing_terms(model);
-        for (int32 i = 0; i < count; i++)
-            if (spellings[i].length == 0)
-                spellings[i] = terms[i];
-        require_intact(model, scope,
-                       tm_vocabulary_add(vocabulary, terms, spellings, doc_counts, count));
+        if (skip_null(rows))
+            load_run_of_format_1(model, rows, vocabulary);
+        else
+            load_run(model, rows, doc_counts, total, vocabulary);
     }
     if (tm_described_terms(vocabulary) < total)
         report_missing_terms(model);
-    tm_free(all_doc_counts);
+    tm_free(doc_counts);
 }
 
 void load_phrases(const Model *model, TmScope *scope, TmPhrases *phrases)
@@ -82,33 +109,25 @@ static TmString text_of(const TmVocabulary *vocabulary, int32 term)
     return tm_string_at(tm_string_set_strings(&vocabulary->terms), term);
 }
 
-/* Empty if it is the term itself. */
-static TmString other_spelling(const TmVocabulary *vocabulary, int32 term)
-{
-    TmString spelling = tm_string_at(&vocabulary->spellings.strings, term);
-    bool is_same = tm_string_compare(spelling, text_of(vocabulary, term)) == 0;
-    return tm_first(spelling, is_same ? 0 : spelling.length);
-}
-
 /* Adds a row for some terms from `first` on, and returns where they end. */
 static int32 write_run(Batch *batch, const TmVocabulary *vocabulary, int32 first, int32 limit,
                        int32 first_id, bool is_sorted)
 {
     begin_row(batch);
-    TextArray texts = text_array_start(), spellings = text_array_start();
-    TmString key = to_utf8(text_of(vocabulary, first));
+    StringInfoData run;
+    TmString previous = {0};
     int32 end = first;
-    for (size_t bytes = key.length; end < limit; end++) {
-        TmString text = text_of(vocabulary, end), spelling = other_spelling(vocabulary, end);
-        bytes += INTALIGN(VARHDRSZ + text.length) + INTALIGN(VARHDRSZ + spelling.length);
-        if (bytes > BYTES_PER_RUN && end > first)
-            break;
-        text_array_append(&texts, text);
-        text_array_append(&spellings, spelling);
+    for (initStringInfo(&run); end < limit && run.len < BYTES_PER_RUN; end++) {
+        TmString term = text_of(vocabulary, end);
+        TmString spelling = tm_string_at(&vocabulary->spellings.strings, end);
+        enlargeStringInfo(&run, (int)Min(tm_most_packed_term_bytes(term, spelling), MaxAllocSize));
+        run.len = (int)(tm_pack_term(run.data + run.len, previous, term, spelling) - run.data);
+        previous = term;
     }
-    end_row(batch,
-            VALUES(int32_value(first_id + first), texts_value(&texts), texts_value(&spellings),
-                   null_value(INT4ARRAYOID), only_if(is_sorted, bytes_value(key))));
+    end_row(batch, VALUES(int32_value(first_id + first), null_value(TEXTARRAYOID),
+                          null_value(TEXTARRAYOID), null_value(INT4ARRAYOID),
+                          only_if(is_sorted, bytes_value(to_utf8(text_of(vocabulary, first)))),
+                          text_value((TmString){run.data, run.len})));
     return end;
 }
 

@@ -2,12 +2,15 @@
 #ifndef PG_MODEL_STORE_TERMS_H
 #define PG_MODEL_STORE_TERMS_H
 
+#include "core/corpus/term_runs.h"
 #include "core/model/ranking.h"
 #include "pg/model/model.h"
-#include "pg/model/spi/values.h"
+#include "pg/model/spi/sql.h"
 
 /* Without any terms. */
 void start_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary);
+/* The column `run`. Valid until the next row. */
+TmTermCursor read_term_run(Rows *rows);
 /* Without its phrases. */
 void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary);
 /* They are a few thousand at most. */

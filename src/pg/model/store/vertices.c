@@ -9,6 +9,9 @@
 #include "pg/model/store/vertices.h"
 #include "pg/runtime/core.h"
 
+#define GATHERED_VERTICES 64
+#define PREFETCHED_BYTES 512
+
 void widen_summary(VertexSummary *summary, TmString key, int64 time)
 {
     if (summary->key.bytes == NULL || tm_string_compare(key, summary->key) < 0)
@@ -117,18 +120,42 @@ void add_vertex(const Model *model, Batch *batch, const NewVertex *vertex)
             SUMMARY_VALUES(model, &vertex->summary));
 }
 
-void replace_vertices(const Model *model, const Documents *documents)
+/* Their documents lie far apart. Apart from the writing, the cache misses overlap. */
+static void gather_vertices(TmScope *scope, const Documents *documents, const int32 *places,
+                            int32 count, NewVertex *gathered)
 {
     const TmVertices *vertices = &documents->vertices;
+    int32 firsts[GATHERED_VERTICES];
+    for (int32 i = 0; i < count; i++)
+        firsts[i] = tm_first_document(vertices, places[i]);
+    for (int32 i = 0; i < count; i++) {
+        const Document *document = &documents->list.items[firsts[i]];
+        gathered[i] =
+            (NewVertex){document->vertex, vertices->hashes[places[i]],
+                        tm_packed_row(&documents->counts, firsts[i]), documents->rows[firsts[i]]};
+        __builtin_prefetch(document->marks.marks);
+        __builtin_prefetch(document_key(documents, firsts[i]).bytes);
+    }
+    for (int32 i = 0; i < count; i++) {
+        TmString counts = gathered[i].counts;
+        for (size_t at = 0; at < Min(counts.length, PREFETCHED_BYTES); at += TM_LINE_BYTES)
+            __builtin_prefetch(counts.bytes + at);
+        gathered[i].summary = summarize_vertex(scope, documents, places[i]);
+    }
+}
+
+void replace_vertices(const Model *model, const Documents *documents)
+{
+    int32 total = documents->vertices.count;
     TmScope *scratch = child_scope(documents->scope);
     run_sql(model, "DELETE FROM model._vertices", NO_VALUES);
-    Batch *batch = open_refill(model, "_vertices", vertices->count);
-    for (int32 i = 0; i < vertices->count; i++) {
-        int32 place = documents->numbering.places[i], first = tm_first_document(vertices, place);
-        add_vertex(model, batch,
-                   &(NewVertex){documents->list.items[first].vertex, vertices->hashes[place],
-                                tm_packed_row(&documents->counts, first), documents->rows[first],
-                                summarize_vertex(scratch, documents, place)});
+    Batch *batch = open_refill(model, "_vertices", total);
+    for (int32 first = 0; first < total; first += GATHERED_VERTICES) {
+        NewVertex gathered[GATHERED_VERTICES];
+        int32 count = Min(total - first, GATHERED_VERTICES);
+        gather_vertices(scratch, documents, documents->numbering.places + first, count, gathered);
+        for (int32 i = 0; i < count; i++)
+            add_vertex(model, batch, &gathered[i]);
     }
     close_batch(batch);
     tm_scope_destroy(scratch);

@@ -23,6 +23,8 @@ def create_model(db: server.Connection, size: int, arguments: argparse.Namespace
 def measure(device: str, size: int, arguments: argparse.Namespace) -> None:
     with server.connect(device) as db:
         db.execute(f"SET max_parallel_workers_per_gather = {arguments.workers}")
+        for setting in arguments.set:
+            db.execute("SELECT set_config(%s, %s, false)", setting.partition("=")[::2])
         db.execute("CHECKPOINT")
         notices: list[tuple[str, float]] = []
         db.add_notice_handler(
@@ -55,6 +57,7 @@ def main() -> None:
     add("--sizes", default="100000,300000,1000000", help="documents, with commas")
     add("--characters", type=int, help="of each text, for short documents")
     add("--workers", type=int, default=12, help="max_parallel_workers_per_gather")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="any other setting")
     add("--per-group", type=int, help="documents of each group, for a model with groups")
     add("--per-day", type=int, help="documents of each day, for a model with a window of three")
     add("--rebuild", action="store_true", help="also time rebuild_model")

@@ -181,6 +181,9 @@ static void end_vertex(Index *index, int32_t vertex)
     int32_t run = 0, marked;
     while (index->runs[run].end_vertex <= vertex)
         run++;
+    /* A model would drop the run. */
+    if (index->runs[run].live_count == 1)
+        return;
     TmRunReader reader = tm_run_rows_reader(&index->rows[run]);
     char changed[TM_RUN_ROW_BYTES];
     int64_t key;

@@ -38,11 +38,14 @@ static TmCsr random_counts(TmScope *scope, int32_t rows, uint64_t seed)
         int32_t length = 1 + random_below(&seed, LONGEST), term = random_below(&seed, 4);
         for (; length-- > 0 && term < TERMS; term += 1 + random_below(&seed, term + 2)) {
             static const float choices[] = {1, 1, 1, 1, 1, 2, 3, 9};
-            bool is_large = term > 2 && random_below(&seed, TM_MAX(500, rows / 20)) == 0;
+            bool is_large = term > 2 && random_below(&seed, 500) == 0;
             counts.indices[cell] = term;
-            counts.values[cell++] = is_large ? (float)(1 + random_below(&seed, 70000))
+            counts.values[cell++] = is_large ? (float)(1 + random_below(&seed, 2000))
                                              : choices[random_below(&seed, TM_LENGTH(choices))];
         }
+        /* The most that a posting holds, and then one more. */
+        if (row % 5000 == 7 || row % 5000 == 8)
+            counts.values[cell - 1] = (float)(TM_MAX_POSTED_COUNT + (row % 5000 == 8));
     }
     return counts;
 }
@@ -181,9 +184,6 @@ static void end_vertex(Index *index, int32_t vertex)
     int32_t run = 0, marked;
     while (index->runs[run].end_vertex <= vertex)
         run++;
-    /* A model would drop the run. */
-    if (index->runs[run].live_count == 1)
-        return;
     TmRunReader reader = tm_run_rows_reader(&index->rows[run]);
     char changed[TM_RUN_ROW_BYTES];
     int64_t key;

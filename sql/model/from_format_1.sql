@@ -36,7 +36,8 @@ UPDATE _model SET max_iterations = nullif(max_iterations, 200);
 
 ALTER TABLE _terms ALTER terms DROP NOT NULL, ALTER spellings DROP NOT NULL,
                    ALTER doc_counts DROP NOT NULL, ADD first_term bytea, ADD run text;
-ALTER TABLE _terms ALTER first_term SET STORAGE EXTERNAL, ALTER first_term SET STATISTICS 0;
+ALTER TABLE _terms ALTER first_term SET STORAGE EXTERNAL, ALTER first_term SET STATISTICS 0,
+                   ALTER run SET STORAGE EXTERNAL, ALTER run SET STATISTICS 0;
 CREATE INDEX ON _terms (first_term);
 CREATE TABLE _unsorted_terms (term text COLLATE "C" PRIMARY KEY, term_id int NOT NULL);
 CREATE TABLE _doc_counts (

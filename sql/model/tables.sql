@@ -179,6 +179,7 @@ CREATE TABLE _clusters (
 );
 ALTER TABLE _clusters RENAME doc_id TO center_id;
 
+-- The same code writes both, so this has the array too.
 CREATE TABLE _stories (LIKE _clusters INCLUDING DEFAULTS);
 ALTER TABLE _stories RENAME cluster_id TO story_id;
 ALTER TABLE _stories ADD PRIMARY KEY (story_id);
@@ -261,7 +262,8 @@ BEGIN
         SELECT attrelid, attname FROM pg_attribute
         WHERE attrelid = ANY ('{_terms,_doc_counts,_documents,_vertices,_postings,_neighbors,_records,_h}'
                               ::regclass[] || '_class_weights'::regclass)
-          AND (attndims > 0 OR atttypid = 'bytea'::regtype)
+          AND (attndims > 0 OR atttypid = 'bytea'::regtype
+               OR (attrelid, attname) = ('_terms'::regclass, 'run'))
     LOOP
         EXECUTE format('ALTER TABLE %s ALTER %2$I SET STORAGE EXTERNAL, ALTER %2$I SET STATISTICS 0',
                        relation, attribute);

@@ -66,6 +66,14 @@ def test_an_insert_reads_few_rows_however_large_the_model_is(db, connect):
     assert_right_answer(db)
 
 
+def test_a_build_stores_each_story_s_vertices_together(db):
+    create(db, spread_rows(random.Random(5), range(3_000), 3_000))
+    stories = """SELECT count(*), max(vertex) - min(vertex) + 1 FROM m._vertices
+                 GROUP BY story_id HAVING count(*) > 1"""
+    sizes, spans = zip(*db.execute(stories), strict=True)
+    assert len(sizes) > 50 and spans == sizes
+
+
 @pytest.mark.parametrize("ratio", ["Infinity", "0.5"])
 def test_a_rolling_window_stops_growing(db, ratio):
     rng = random.Random(4)

@@ -158,10 +158,12 @@ static TmStatus match_some_rows(void *work, int64_t first, int64_t end)
 static int32_t original_of(const Thinning *thinning, int32_t row)
 {
     int32_t found = row, match = thinning->matches[row];
+    int32_t near = TM_MIN(row + PREFETCH_ROWS / 2, thinning->count - 1);
     for (int i = 0; i < SIGNATURES; i++) {
         int32_t *links = thinning->links[i], linked = links[row];
         __builtin_prefetch(
             &links[TM_MAX(links[TM_MIN(row + PREFETCH_ROWS, thinning->count - 1)], 0)]);
+        __builtin_prefetch(&thinning->sketches[TM_MAX(links[TM_MAX(links[near], 0)], 0)]);
         int32_t original = links[row] = linked != NO_ROW ? links[linked] : NO_ROW;
         if (found != row || original == NO_ROW)
             continue;

@@ -2,7 +2,7 @@
  * The packed forms in which a model stores counts and marks. Equal rows give equal bytes, on every
  * machine.
  *
- * Stored bytes are not trusted: the functions that unpack return -1 for any that no row gives.
+ * Stored bytes are not trusted: the functions that unpack return -1 unless they are a valid row.
  */
 #ifndef TM_MODEL_PACKED_ROWS_H
 #define TM_MODEL_PACKED_ROWS_H

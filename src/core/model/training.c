@@ -16,6 +16,23 @@
 /* Among more terms than this, "not working" would only gather documents from all themes. */
 #define MOST_COLUMNS_WITH_NEGATIONS 300
 
+/* Keeps about twice a sample of the lowest, unless that leaves too few. Returns how many. */
+static int32_t drop_high_lots(uint64_t *lots, int32_t *numbers, int32_t count)
+{
+    uint64_t bound = UINT64_MAX / (uint64_t)TM_MAX(count / (2 * TM_SAMPLE_SIZE), 1);
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i++)
+        kept += lots[i] <= bound;
+    if (kept < TM_SAMPLE_SIZE)
+        return count;
+    for (int32_t i = 0, next = 0; next < kept; i++) {
+        lots[next] = lots[i];
+        numbers[next] = numbers[i];
+        next += lots[i] <= bound;
+    }
+    return kept;
+}
+
 /* Of the rows that stay, finds the TM_SAMPLE_SIZE whose keys have the lowest hashes. */
 static TmStatus draw_sample(TmScope *scope, const TmCandidates *candidates, const bool *stays,
                             bool *is_drawn)
@@ -31,7 +48,7 @@ static TmStatus draw_sample(TmScope *scope, const TmCandidates *candidates, cons
         count += stays[i];
     }
     if (count > TM_SAMPLE_SIZE)
-        TM_TRY(tm_sort(scope, lots, numbers, (size_t)count));
+        TM_TRY(tm_sort(scope, lots, numbers, (size_t)drop_high_lots(lots, numbers, count)));
     for (int32_t i = 0; i < TM_MIN(count, TM_SAMPLE_SIZE); i++)
         is_drawn[numbers[i]] = true;
     return TM_OK;

@@ -64,8 +64,7 @@ static TmNumbers vertices_of_head(TmGraphUpdate *update, int32_t head)
     return members;
 }
 
-/* Its vertices have its new root too, and its children are among the heads that are tied to them.
- */
+/* Its vertices have its new root too, and its children are among the heads tied to them. */
 static void announce_new_root(Gathering *gathering, int32_t head)
 {
     TmGraphUpdate *update = gathering->update;

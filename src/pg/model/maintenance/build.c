@@ -9,6 +9,9 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/guc.h"
+
 #include "pg/model/index/build.h"
 #include "pg/model/maintenance/classes.h"
 #include "pg/model/maintenance/clusters.h"
@@ -29,6 +32,8 @@
 #include "pg/model/store/vertices.h"
 #include "pg/runtime/attempt.h"
 #include "pg/runtime/core.h"
+
+#define MOST_BYTES_FOR_INDEXES ((size_t)256 << 20)
 
 typedef struct Build {
     Model *model;
@@ -102,7 +107,7 @@ static void compute_clusters(Build *build)
     build->clusters = find_clusters(build->model, build->documents);
     number_vertices(build->model, build->documents, &build->clusters.cover);
     make_rows(build->documents);
-    describe_clusters(build->state, build->documents, &build->clusters);
+    finish_clusters(build->state, build->documents, &build->clusters);
 }
 
 static void compute_topics(Build *build)
@@ -141,6 +146,14 @@ static void write_topics(Build *build)
         enqueue(model, ANY_ROW);
 }
 
+/* By default, the sort for a million rows would spill to disk and get only one parallel worker. */
+static void lend_memory_to_indexes(const TmScope *scope)
+{
+    size_t kilobytes = Min(room_for_index(scope), MOST_BYTES_FOR_INDEXES) / 1024;
+    if (kilobytes > (size_t)maintenance_work_mem)
+        pin_setting("maintenance_work_mem", psprintf("%zu", kilobytes));
+}
+
 static void end_build(Build *build, bool keeps_state)
 {
     tm_scope_destroy(build->documents->scope);
@@ -170,10 +183,14 @@ void build_model(Model *model, bool keeps_state)
     compute_clusters(&build);
     compute_topics(&build);
 
+    int level = NewGUCNestLevel();
+    if (!manifest->was_built)
+        lend_memory_to_indexes(build.state->scope);
     write_clusters(&build, true);
     write_topics(&build);
     store_classes(model, &build.classes);
     create_indexes_if_new(model);
+    AtEOXact_GUC(false, level);
     if (source.group != NULL)
         create_index_of_groups(model);
     replace_bad_rows(model, build.scan->keys, build.scan->bad);
@@ -216,7 +233,7 @@ void recluster_model(Model *model)
     if (model->manifest.clusters)
         begin_phase(model, "finding clusters", 0.6);
     FoundClusters found = find_clusters(model, documents);
-    describe_clusters(state, documents, &found);
+    finish_clusters(state, documents, &found);
     begin_phase(model, "writing clusters", 1);
     replace_graph(model, documents, &found.cover);
     replace_story_ids(model, documents);

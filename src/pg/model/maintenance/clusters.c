@@ -113,7 +113,7 @@ static Clustering describe(const State *state, const Documents *documents, Verte
     return clustering;
 }
 
-void describe_clusters(const State *state, const Documents *documents, FoundClusters *found)
+void finish_clusters(const State *state, const Documents *documents, FoundClusters *found)
 {
     TmScope *scratch = child_scope(documents->scope);
     VertexSummary *vertices;

@@ -19,7 +19,7 @@ static inline void add_to_cluster(ClusterSummary *summary, const VertexSummary *
     summary->last_time = Max(summary->last_time, member->last_time);
 }
 
-/* All of it is in the documents' scope. Vertices go by their places in documents->vertices. */
+/* All of it is in the documents' scope. Until it is finished, vertices go by their places. */
 typedef struct FoundClusters {
     TmCover cover;
     FormerClusters former_clusters;
@@ -30,9 +30,9 @@ typedef struct FoundClusters {
 
 /* They continue the stored clusters where they can. It needs no rows. */
 FoundClusters find_clusters(Model *model, Documents *documents);
-/* Afterwards the cover has the vertices' numbers in place of their places. */
-void describe_clusters(const State *state, const Documents *documents, FoundClusters *found);
-/* Both come after that. */
+/* Once: counts and names them, and gives the cover the numbers under which vertices are stored. */
+void finish_clusters(const State *state, const Documents *documents, FoundClusters *found);
+/* Both take finished ones. */
 void store_clusters(Model *model, const FoundClusters *found);
 void store_stories(Model *model, const FoundClusters *found);
 

@@ -139,7 +139,7 @@ static void migrate_contents(Model *model)
     check_coverage(state, documents);
     DayCounts days = count_by_day(zone_of_days(model), NULL, documents);
     FoundClusters clusters = find_stored_clusters(model, documents);
-    describe_clusters(state, documents, &clusters);
+    finish_clusters(state, documents, &clusters);
 
     upgrade_layout(model);
     replace_terms(model, &state->vocabulary);

@@ -38,13 +38,14 @@ static void keep_placements(const Placing *placing, const TmProjection *projecti
     for (size_t i = 0; i < (size_t)placing->count * topics; i++)
         count += projection->w[i] > 0;
     TopicWeight *kept;
-    require_ok(documents->scope, TM_NEW(documents->scope, kept, count));
+    require_ok(documents->scope, TM_NEW(documents->scope, kept, count + 1));
     for (int32 i = 0; i < placing->count; i++) {
         const float *weights = projection->w + (size_t)i * topics;
         Placement placement = {kept, .fit = topics > 0 ? projection->explained[i] : 0};
-        for (int32 topic = 0; topic < topics; topic++)
-            if (weights[topic] > 0)
-                kept[placement.count++] = (TopicWeight){topic, weights[topic]};
+        for (int32 topic = 0; topic < topics; topic++) {
+            kept[placement.count] = (TopicWeight){topic, weights[topic]};
+            placement.count += weights[topic] > 0;
+        }
         kept += placement.count;
         int32 number = placing->numbers[i], topic = tm_main_topic(weights, topics);
         documents->placements[number] = placement;

@@ -27,7 +27,7 @@
 #include "pg/runtime/settings.h"
 
 #define BATCH_KEYS 10000
-/* A large model takes more, since the documents of a batch share most of what they read and write. */
+/* A large model takes more, since a batch's documents share much of what they read and write. */
 #define DOCUMENTS_PER_BATCH_KEY 20
 #define MOST_BATCH_KEYS 100000
 #define QUICK_BATCH_KEYS 250

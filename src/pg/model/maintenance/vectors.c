@@ -80,8 +80,10 @@ void find_vertices(const Model *model, const State *state, Documents *documents)
 static Numbering new_numbering(const Documents *documents)
 {
     Numbering numbering;
-    require_ok(documents->scope, TM_NEW(documents->scope, numbering.numbers, documents->vertices.count));
-    require_ok(documents->scope, TM_NEW(documents->scope, numbering.places, documents->vertices.count));
+    require_ok(documents->scope,
+               TM_NEW(documents->scope, numbering.numbers, documents->vertices.count));
+    require_ok(documents->scope,
+               TM_NEW(documents->scope, numbering.places, documents->vertices.count));
     for (int32 place = 0; place < documents->vertices.count; place++)
         numbering.places[place] = place;
     return numbering;

@@ -14,7 +14,7 @@ void complete_counts(const Model *model, Documents *documents);
 void assign_zones(const Model *model, Documents *documents);
 /* For documents that have counts. */
 void find_vertices(const Model *model, const State *state, Documents *documents);
-/* From 0 and story by story, so that what an update reads lies in few pages. The cover may be empty. */
+/* From 0, and by the cover's stories if it has any, so that an update reads few pages. */
 void number_vertices(Model *model, Documents *documents, const TmCover *cover);
 /* After that. Rows take as much memory as the join's vectors, so make them once it is over. */
 void make_rows(Documents *documents);

@@ -122,6 +122,7 @@ int64 update_clusters(const Model *model, ClusterKind kind, const Clustering *ch
         "    (excluded.center_id, excluded.doc_count, excluded.first_seen, excluded.last_seen,"
         "     excluded.vertices, excluded.unnamed_changes),"
         "    label = CASE excluded.unnamed_changes WHEN 0 THEN excluded.label ELSE c.label END,"
+        "    top_terms = CASE WHEN excluded.unnamed_changes > 0 THEN c.top_terms END,"
         "    top_lines = CASE excluded.unnamed_changes WHEN 0 THEN excluded.top_lines"
         "                                              ELSE c.top_lines END",
         kind.table, kind.noun);

@@ -36,7 +36,7 @@ typedef struct Placement {
     float fit;
 } Placement;
 
-/* Vertices are computed in the order of their keys, which gives their places, and stored by number. */
+/* A vertex is computed at its place, in the order of the keys, and stored under its number. */
 typedef struct Numbering {
     int32 *numbers; /* by place */
     int32 *places;  /* by rising number */
@@ -55,8 +55,8 @@ typedef struct Documents {
     TmRowSource source;
     TmVertices vertices;
     Numbering numbering; /* if these are all of a model's documents */
-    TmRow *rows;      /* by document: its vertex's unit vector, or empty */
-    int64 *story_ids; /* by place, once clusters have been found */
+    TmRow *rows;         /* by document: its vertex's unit vector, or empty */
+    int64 *story_ids;    /* by place, once clusters have been found */
 } Documents;
 
 Documents *new_documents(TmScope *scope);

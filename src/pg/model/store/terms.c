@@ -59,12 +59,15 @@ static void load_run_of_format_1(const Model *model, Rows *rows, TmVocabulary *v
 static void load_run(const Model *model, Rows *rows, const int32 *doc_counts, int32 total,
                      TmVocabulary *vocabulary)
 {
-    for (TmTermCursor run = read_term_run(rows); tm_next_term(&run);) {
+    TmTermCursor run = read_term_run(rows);
+    while (tm_next_term(&run)) {
         int32 term = tm_described_terms(vocabulary);
         if (term >= total)
             report_missing_terms(model);
         add_term(model, vocabulary, run.term, run.spelling, doc_counts[term]);
     }
+    if (run.has_failed)
+        report_missing_terms(model);
 }
 
 void load_vocabulary(const Model *model, TmScope *scope, TmVocabulary *vocabulary)

@@ -18,6 +18,7 @@
 #include <string.h>
 
 #define PREFETCH_CELLS 64
+#define PREFETCH_LINES 6
 /* A longer probe's weights are so small that rounding them to bytes would let most rows pass. */
 #define MOST_SCREENED_MATCHES 768
 
@@ -149,12 +150,22 @@ static int starting_depth(const TmJoinState *join, TmProbe *probe)
 static void add_coarse_postings(uint16_t *restrict sums, const uint32_t *restrict postings,
                                 uint32_t count, uint32_t weight)
 {
-    /* A posting is twice a weight. Shifting the negated product rounds it up. */
+    /*
+     * A posting is twice a weight. Shifting the negated product rounds it up. With a plain minus,
+     * the compiler would negate each product.
+     */
     const int extra_bits = 8, shift = TM_WEIGHT_BITS + 1 + extra_bits;
-    int64_t negated = -(int64_t)tm_scale_weight(weight, TM_COARSE_ONE << extra_bits);
+    int64_t negated = ~(int64_t)tm_scale_weight(weight, TM_COARSE_ONE << extra_bits);
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i++)
         sums[tm_posting_row(postings[i])] -= (uint16_t)(postings[i] * negated >> shift);
+}
+
+static void prefetch_postings(const TmTile *tile, const Match *match)
+{
+    for (size_t line = 1; line <= PREFETCH_LINES; line++)
+        __builtin_prefetch((const char *)(tile->postings + match->entry.start) +
+                           line * TM_LINE_BYTES);
 }
 
 /* Takes the head's bands from `depth` on into the sums, and marks the candidates. */
@@ -165,6 +176,8 @@ static void screen_rows(const TmTile *tile, TmProbe *probe, int depth)
         for (int32_t i = probe->bands[band].first_match; i >= 0; i = probe->matches[i].next) {
             const Match *match = &probe->matches[i];
             if (band >= TM_COLUMN_BANDS) {
+                if (match->next >= 0)
+                    prefetch_postings(tile, &probe->matches[match->next]);
                 add_coarse_postings(probe->screen.sums, tile->postings + match->entry.start,
                                     match->entry.rows, match->weight);
                 continue;

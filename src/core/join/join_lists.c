@@ -72,6 +72,8 @@ TmStatus tm_lists_offer(TmJoinLists *lists, int32_t list, uint64_t key)
 
 typedef struct Finishing {
     TmJoinLists *lists;
+    const int32_t *rows;
+    int32_t first_query;
     TmNeighbors *neighbors;
 } Finishing;
 
@@ -84,7 +86,7 @@ static TmStatus finish_lists(void *work, int64_t task, int member)
     for (int64_t number = task * LISTS_PER_TASK; number < end; number++) {
         const TmJoinList *list = &lists->lists[number];
         TM_TRY(tm_sort(lists->scope, list->keys, NULL, list->count));
-        int64_t start = neighbors->starts[number];
+        int64_t start = neighbors->starts[finishing->rows[number] - finishing->first_query];
         for (uint32_t i = 0; i < list->count; i++) {
             neighbors->rows[start + i] = tm_neighbor_row(list->keys[i]);
             neighbors->similarities[start + i] = tm_neighbor_similarity(list->keys[i]);
@@ -93,14 +95,18 @@ static TmStatus finish_lists(void *work, int64_t task, int member)
     return TM_OK;
 }
 
-TmStatus tm_lists_finish(TmScope *scope, TmTeam *team, TmJoinLists *lists, TmNeighbors *neighbors)
+TmStatus tm_lists_finish(TmScope *scope, TmTeam *team, TmJoinLists *lists, const int32_t *rows,
+                         int32_t first_query, TmNeighbors *neighbors)
 {
     TM_TRY(TM_NEW(scope, neighbors->starts, (size_t)lists->count + 1));
     neighbors->starts[0] = 0;
     for (int32_t list = 0; list < lists->count; list++)
-        neighbors->starts[list + 1] = neighbors->starts[list] + lists->lists[list].count;
+        neighbors->starts[rows[list] - first_query + 1] = lists->lists[list].count;
+    for (int32_t query = 0; query < lists->count; query++)
+        neighbors->starts[query + 1] += neighbors->starts[query];
     TM_TRY(TM_NEW(scope, neighbors->rows, neighbors->starts[lists->count]));
     TM_TRY(TM_NEW(scope, neighbors->similarities, neighbors->starts[lists->count]));
     int64_t tasks = ((int64_t)lists->count + LISTS_PER_TASK - 1) / LISTS_PER_TASK;
-    return tm_team_run(team, tasks, finish_lists, &(Finishing){lists, neighbors});
+    return tm_team_run(team, tasks, finish_lists,
+                       &(Finishing){lists, rows, first_query, neighbors});
 }

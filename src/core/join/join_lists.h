@@ -43,7 +43,8 @@ static inline TmSimilarity tm_lists_floor(const TmJoinLists *lists, int32_t list
 
 TmStatus tm_lists_offer(TmJoinLists *lists, int32_t list, uint64_t key);
 
-/* Sorts the lists into `neighbors`, which is allocated in scope. */
-TmStatus tm_lists_finish(TmScope *scope, TmTeam *team, TmJoinLists *lists, TmNeighbors *neighbors);
+/* Sorts the lists, which are those of `rows`, into `neighbors`, which is allocated in scope. */
+TmStatus tm_lists_finish(TmScope *scope, TmTeam *team, TmJoinLists *lists, const int32_t *rows,
+                         int32_t first_query, TmNeighbors *neighbors);
 
 #endif

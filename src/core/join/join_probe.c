@@ -17,13 +17,13 @@
 
 #include <string.h>
 
-#define PREFETCH_CELLS 64
 #define PREFETCH_LINES 6
+#define CELLS_PER_LINE (TM_LINE_BYTES / 4)
 /* A longer probe's weights are so small that rounding them to bytes would let most rows pass. */
 #define MOST_SCREENED_MATCHES 768
 
 /* A head starts as deep as keeps its bound with a typical row within this much of the threshold. */
-#define HEAD_SHARE 0.55
+#define HEAD_SHARE 0.63
 /* Costs are in the time that a posting is added or a cell verified. */
 #define SCREEN_COST 6     /* of a block */
 #define COLUMN_COST 2     /* of a block */
@@ -84,28 +84,45 @@ TmStatus tm_probe_create(TmScope *scope, const TmJoinState *join, TmProbe **crea
     return TM_NEW(scope, probe->screen.marks, tile->blocks);
 }
 
+/* Rows do not follow each other in memory. Each step needs what the one before it has fetched. */
+static void prefetch_probes(const TmJoinState *join, int32_t turn)
+{
+    const TmVectors *vectors = &join->request->vectors;
+    const int64_t *starts = vectors->starts;
+    int32_t last = vectors->rows - 1;
+    __builtin_prefetch(&starts[join->rows[TM_MIN(turn + 3, last)]]);
+    int32_t row = join->rows[TM_MIN(turn + 2, last)];
+    for (int64_t cell = starts[row]; cell < starts[row + 1] + CELLS_PER_LINE;
+         cell += CELLS_PER_LINE) {
+        __builtin_prefetch(&vectors->indices[TM_MIN(cell, starts[row + 1])]);
+        __builtin_prefetch(&vectors->weights[TM_MIN(cell, starts[row + 1])]);
+    }
+    row = join->rows[TM_MIN(turn + 1, last)];
+    for (int64_t cell = starts[row]; cell < starts[row + 1]; cell++)
+        __builtin_prefetch(&join->term_numbers[vectors->indices[cell]]);
+}
+
 /* In passes without branches, so that the cache misses of a row's cells overlap. */
-static int32_t match_cells(const TmJoinState *join, int32_t row, Match *restrict matches)
+static int32_t match_cells(const TmJoinState *join, int32_t turn, Match *restrict matches)
 {
     const TmVectors *vectors = &join->request->vectors;
     const TmTile *tile = &join->tile;
-    int64_t start = vectors->starts[row], end = vectors->starts[row + 1];
-    int64_t tile_start = vectors->starts[tile->first_row];
-    int64_t ahead = TM_MIN(PREFETCH_CELLS, vectors->starts[vectors->rows] - end);
+    int64_t start = vectors->starts[join->rows[turn]], end = vectors->starts[join->rows[turn] + 1];
     const int32_t *columns = vectors->indices, *numbers = join->term_numbers;
     int32_t known = 0;
     for (int64_t cell = start; cell < end; cell++) {
         int32_t number = numbers[columns[cell]];
-        __builtin_prefetch(&numbers[columns[cell + ahead]]);
         __builtin_prefetch(&tile->terms[number]);
         matches[known].term = number;
         matches[known].weight = vectors->weights[cell];
         known += number != 0;
     }
+    prefetch_probes(join, turn);
     for (int32_t i = 0; i < known; i++) {
         matches[i].entry = tile->terms[matches[i].term];
-        if (start >= tile_start)
-            matches[i].entry.rows = tile->later_rows[start - tile_start + i];
+        if (turn >= tile->first_turn)
+            matches[i].entry.rows =
+                tile->later_rows[tile->vectors.starts[turn - tile->first_turn] + i];
     }
     return known;
 }
@@ -340,7 +357,7 @@ static TmSimilarity exact_similarity(const TmVectors *targets, const TmProbe *pr
 
 static int32_t list_of(const TmJoinState *join, int32_t target)
 {
-    return join->tile.first_row + target - join->request->first_query;
+    return join->tile.first_turn + target - join->request->first_query;
 }
 
 /* 0 if neither list has room for the pair. */
@@ -348,7 +365,7 @@ static TmSimilarity similarity_by_estimate(const TmJoinState *join, const TmProb
                                            int32_t target)
 {
     const TmJoinLists *lists = &join->lists;
-    int32_t row = join->tile.first_row + target;
+    int32_t row = join->rows[join->tile.first_turn + target];
     uint64_t estimate = probe->estimates[target];
     TmSimilarity most = tm_estimated_similarity(upper_bound(&join->tile, probe, target));
     if (most < join->request->threshold ||
@@ -377,19 +394,20 @@ static TmStatus verify_candidates(TmJoinState *join, TmProbe *probe, bool estima
         TM_TRY(tm_lists_offer(&join->lists, list, tm_neighbor_key(similarity, probe->row)));
         probe->floors[target] = floor_of(join, list);
         if (probe->list >= 0)
-            TM_TRY(tm_lists_offer(&join->lists, probe->list,
-                                  tm_neighbor_key(similarity, tile->first_row + target)));
+            TM_TRY(
+                tm_lists_offer(&join->lists, probe->list,
+                               tm_neighbor_key(similarity, join->rows[tile->first_turn + target])));
     }
     return TM_OK;
 }
 
-static TmStatus probe_tile(TmJoinState *join, TmProbe *probe, int32_t row)
+static TmStatus probe_tile(TmJoinState *join, TmProbe *probe, int32_t turn)
 {
     const TmTile *tile = &join->tile;
-    probe->row = row;
-    probe->list = join->request->earlier_only ? -1 : TM_MAX(row - join->request->first_query, -1);
-    probe->first_target = TM_MAX(row + 1 - tile->first_row, 0);
-    probe->match_count = match_cells(join, row, probe->matches);
+    probe->row = join->rows[turn];
+    probe->list = join->request->earlier_only ? -1 : TM_MAX(turn - join->request->first_query, -1);
+    probe->first_target = TM_MAX(turn + 1 - tile->first_turn, 0);
+    probe->match_count = match_cells(join, turn, probe->matches);
     if (probe->match_count == 0)
         return TM_OK;
 
@@ -415,7 +433,7 @@ static TmStatus probe_tile(TmJoinState *join, TmProbe *probe, int32_t row)
 TmStatus tm_probe_rows(TmJoinState *join, const TmProbe *room, int32_t first, int32_t end)
 {
     TmProbe probe = *room; /* on the stack, so that threads share no cache line */
-    for (int32_t row = first; row < end; row++)
-        TM_TRY(probe_tile(join, &probe, row));
+    for (int32_t turn = first; turn < end; turn++)
+        TM_TRY(probe_tile(join, &probe, turn));
     return TM_OK;
 }

@@ -8,6 +8,7 @@
 /* What all threads share. */
 typedef struct TmJoinState {
     const TmJoinRequest *request;
+    int32_t *rows; /* by turn; tiles and lists go by turns */
     uint32_t least_estimate;
     int32_t *term_numbers;
     TmJoinLists lists;

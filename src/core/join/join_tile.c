@@ -5,22 +5,29 @@ static int64_t cells_of(const TmTile *tile)
     return tile->vectors.starts[tile->vectors.rows];
 }
 
-static TmStatus number_terms(TmScope *scope, const TmVectors *vectors, int32_t *term_numbers,
-                             TmTile *tile)
+static TmStatus copy_rows(TmScope *scope, const TmVectors *vectors, const int32_t *rows,
+                          TmVectors *own)
+{
+    TM_TRY(TM_NEW_ZEROED(scope, own->starts, own->rows + 1));
+    for (int32_t i = 0; i < own->rows; i++)
+        own->starts[i + 1] =
+            own->starts[i] + vectors->starts[rows[i] + 1] - vectors->starts[rows[i]];
+    TM_TRY(tm_vectors_allocate(scope, own->starts[own->rows], own));
+    for (int32_t i = 0; i < own->rows; i++)
+        for (int64_t to = own->starts[i], from = vectors->starts[rows[i]]; to < own->starts[i + 1];
+             to++) {
+            own->indices[to] = vectors->indices[from];
+            own->weights[to] = vectors->weights[from++];
+        }
+    return TM_OK;
+}
+
+static TmStatus number_terms(TmScope *scope, int32_t *term_numbers, TmTile *tile)
 {
     TmVectors *own = &tile->vectors;
-    const int64_t *starts = vectors->starts + tile->first_row;
-    TM_TRY(TM_NEW(scope, own->starts, own->rows + 1));
-    for (int32_t row = 0; row <= own->rows; row++)
-        own->starts[row] = starts[row] - starts[0];
-    own->weights = vectors->weights + starts[0];
-
-    int64_t cells = cells_of(tile);
-    const int32_t *columns = vectors->indices + starts[0];
-    TM_TRY(TM_NEW(scope, own->indices, cells));
     int32_t terms = 1;
-    for (int64_t cell = 0; cell < cells; cell++) {
-        int32_t *number = &term_numbers[columns[cell]];
+    for (int64_t cell = 0, cells = cells_of(tile); cell < cells; cell++) {
+        int32_t *number = &term_numbers[own->indices[cell]];
         if (*number == 0)
             *number = terms++;
         own->indices[cell] = *number;
@@ -90,27 +97,31 @@ static uint32_t root_mean_square(const uint16_t *norms, int32_t count)
     return (uint32_t)sqrt((double)squares / count);
 }
 
-TmStatus tm_tile_build(TmScope *scope, const TmVectors *vectors, int32_t first, int32_t end,
-                       int32_t *term_numbers, TmTile *tile)
+TmStatus tm_tile_build(TmScope *scope, const TmVectors *vectors, const int32_t *rows, int32_t first,
+                       int32_t end, int32_t *term_numbers, TmTile *tile)
 {
-    int32_t rows = end - first;
-    *tile = (TmTile){.vectors.rows = rows, .first_row = first};
-    tile->blocks = (rows + TM_BLOCK_ROWS - 1) / TM_BLOCK_ROWS;
-    TM_TRY(number_terms(scope, vectors, term_numbers, tile));
+    int32_t count = end - first;
+    *tile = (TmTile){.vectors.rows = count, .first_turn = first};
+    tile->blocks = (count + TM_BLOCK_ROWS - 1) / TM_BLOCK_ROWS;
+    TM_TRY(copy_rows(scope, vectors, rows + first, &tile->vectors));
+    TM_TRY(number_terms(scope, term_numbers, tile));
     TM_TRY(place_terms(scope, tile));
     TM_TRY(TM_NEW(scope, tile->later_rows, cells_of(tile)));
     for (int depth = 0; depth < TM_BANDS; depth++)
         TM_TRY(TM_NEW_LINES(scope, tile->head_norms[depth], tm_tile_padded_rows(tile)));
-    for (int32_t row = rows - 1; row >= 0; row--)
+    for (int32_t row = count - 1; row >= 0; row--)
         index_row(tile, row);
     for (int depth = 0; depth < TM_BANDS; depth++)
-        tile->typical_norms[depth] = root_mean_square(tile->head_norms[depth], rows);
+        tile->typical_norms[depth] = root_mean_square(tile->head_norms[depth], count);
     return TM_OK;
 }
 
-void tm_tile_forget(const TmTile *tile, const TmVectors *vectors, int32_t *term_numbers)
+void tm_tile_forget(const TmTile *tile, const TmVectors *vectors, const int32_t *rows,
+                    int32_t *term_numbers)
 {
-    const int32_t *columns = vectors->indices + vectors->starts[tile->first_row];
-    for (int64_t cell = 0, cells = cells_of(tile); cell < cells; cell++)
-        term_numbers[columns[cell]] = 0;
+    for (int32_t i = 0; i < tile->vectors.rows; i++) {
+        int32_t row = rows[tile->first_turn + i];
+        for (int64_t cell = vectors->starts[row]; cell < vectors->starts[row + 1]; cell++)
+            term_numbers[vectors->indices[cell]] = 0;
+    }
 }

@@ -24,7 +24,7 @@ typedef struct TmTileTerm {
 
 typedef struct TmTile {
     TmVectors vectors; /* its rows, with its own numbers for their terms, which start at 1 */
-    int32_t first_row;
+    int32_t first_turn;
     int32_t blocks; /* of TM_BLOCK_ROWS, the last of which is filled up with empty rows */
     TmTileTerm *terms;
     uint32_t *postings; /* each term's by falling row */
@@ -42,11 +42,12 @@ static inline int32_t tm_tile_padded_rows(const TmTile *tile)
 }
 
 /*
- * Indexes rows from `first` up to `end`. `term_numbers` has a zero for each column, and is given
+ * Indexes `rows` from `first` up to `end`. `term_numbers` has a zero for each column, and is given
  * the tile's numbers for them until tm_tile_forget.
  */
-TmStatus tm_tile_build(TmScope *scope, const TmVectors *vectors, int32_t first, int32_t end,
-                       int32_t *term_numbers, TmTile *tile);
-void tm_tile_forget(const TmTile *tile, const TmVectors *vectors, int32_t *term_numbers);
+TmStatus tm_tile_build(TmScope *scope, const TmVectors *vectors, const int32_t *rows, int32_t first,
+                       int32_t end, int32_t *term_numbers, TmTile *tile);
+void tm_tile_forget(const TmTile *tile, const TmVectors *vectors, const int32_t *rows,
+                    int32_t *term_numbers);
 
 #endif

@@ -157,9 +157,10 @@ static Value weights_value(const Placement *placement, int32 topics)
     SET_VARSIZE(array, bytes);
     ARR_DIMS(array)[0] = topics;
     ARR_LBOUND(array)[0] = 1;
+    bits8 *has_value = (bits8 *)(ARR_LBOUND(array) + 1);
     for (int32 i = 0; i < placement->count; i++) {
         TopicWeight weight = placement->weights[i];
-        ARR_NULLBITMAP(array)[weight.topic / BITS_PER_BYTE] |= 1 << weight.topic % BITS_PER_BYTE;
+        has_value[weight.topic / BITS_PER_BYTE] |= 1 << weight.topic % BITS_PER_BYTE;
         ((float *)ARR_DATA_PTR(array))[i] = weight.weight;
     }
     return (Value){FLOAT4ARRAYOID, PointerGetDatum(array)};

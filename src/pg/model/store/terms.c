@@ -62,7 +62,7 @@ static void load_run(const Model *model, Rows *rows, const int32 *doc_counts, in
     TmTermCursor run = read_term_run(rows);
     while (tm_next_term(&run)) {
         int32 term = tm_described_terms(vocabulary);
-        if (term >= total)
+        if (doc_counts == NULL || term >= total)
             report_missing_terms(model);
         add_term(model, vocabulary, run.term, run.spelling, doc_counts[term]);
     }

@@ -2,7 +2,9 @@
 #ifndef TEST_HARNESS_CHECK_H
 #define TEST_HARNESS_CHECK_H
 
-#include "core/base/scope.h"
+#include <string.h>
+
+#include "core/base/strings.h"
 
 typedef void (*TestBody)(TmScope *scope);
 
@@ -54,5 +56,10 @@ double random_fraction(uint64_t *seed);
         TmStatus checked = (call);                                                                 \
         CHECK_THAT(checked == TM_OK, "%s gave status %d: %s", #call, checked, tm_failure(scope));  \
     } while (0)
+
+static inline TmString string_of(const char *text)
+{
+    return (TmString){text, strlen(text)};
+}
 
 #endif

@@ -61,8 +61,8 @@ def assert_copies_are_read_alike(db: Connection) -> None:
 @pytest.mark.parametrize("weighting", ["log_tfidf", "tf"])
 def test_an_update_reads_and_names_as_a_build_does(db, connect, weighting):
     pool = words(4000)
-    create(db, reports(1, 400, pool[:3000]), f"{MANUAL}, weighting => '{weighting}'", "english")
-    assert scalar(db, "SELECT count(first_term) FROM m._terms") > 5
+    create(db, reports(1, 600, pool[:3000]), f"{MANUAL}, weighting => '{weighting}'", "english")
+    assert scalar(db, "SELECT count(first_term) FROM m._terms") > 10
     for seed in (2, 3):
         insert_rows(
             db, enumerate(reports(seed, 150, pool[::-1] if seed == 3 else pool), seed * 1000)

@@ -19,11 +19,6 @@ enum {
 
 static const int32_t all_terms[TERMS] = {0, 1, 2, 3, 4, 5, 6};
 
-static TmString string(const char *text)
-{
-    return (TmString){text, strlen(text)};
-}
-
 static TmVocabulary *vocabulary_of(TmScope *scope)
 {
     static const char *const words[] = {"oil", "israel", "israeli", "crude", "мир", "мира", "gas"};
@@ -31,13 +26,13 @@ static TmVocabulary *vocabulary_of(TmScope *scope)
     CHECK_OK(TM_NEW(scope, vocabulary, 1));
     CHECK_OK(tm_vocabulary_init(scope, TM_TF, 1, true, vocabulary));
     for (int32_t term = 0; term < TERMS; term++) {
-        TmString word = string(words[term]);
+        TmString word = string_of(words[term]);
         CHECK_OK(tm_vocabulary_add(vocabulary, word, word, 1));
     }
     TmPhrases *phrases = &vocabulary->phrases;
-    CHECK_OK(tm_phrases_add(phrases, (TmTermPair){CRUDE, OIL}, string("crude oil")));
-    CHECK_OK(tm_phrases_add(phrases, (TmTermPair){TM_NEGATION, GAS}, string("no gas")));
-    CHECK_OK(tm_phrases_add(phrases, (TmTermPair){TM_NEGATION, TM_NEGATION}, string("not")));
+    CHECK_OK(tm_phrases_add(phrases, (TmTermPair){CRUDE, OIL}, string_of("crude oil")));
+    CHECK_OK(tm_phrases_add(phrases, (TmTermPair){TM_NEGATION, GAS}, string_of("no gas")));
+    CHECK_OK(tm_phrases_add(phrases, (TmTermPair){TM_NEGATION, TM_NEGATION}, string_of("not")));
     return vocabulary;
 }
 
@@ -60,7 +55,7 @@ static void check_label(TmScope *scope, TmRanking ranking, const TmLabelMember *
     CHECK_OK(tm_label_groups(vocabulary_of(scope), &ranking,
                              &(TmLabelGroups){1, (int64_t[]){0, count}, members}, &parts, &labels));
     TmString label = tm_string_at(tm_string_set_strings(&labels), 0);
-    CHECK_THAT(tm_string_compare(label, string(expected)) == 0, "\"%.*s\" is not \"%s\"",
+    CHECK_THAT(tm_string_compare(label, string_of(expected)) == 0, "\"%.*s\" is not \"%s\"",
                (int)label.length, label.bytes, expected);
 }
 
@@ -82,7 +77,7 @@ TEST(labels_use_phrases_say_a_root_once_and_differ)
     CHECK_OK(tm_string_set_init(scope, &labels));
     CHECK_OK(tm_label_groups(vocabulary_of(scope), rankings, &groups, parts, &labels));
     for (int32_t topic = 0; topic < groups.count; topic++)
-        CHECK_EQUAL(tm_string_set_find(&labels, string(expected[topic])), topic);
+        CHECK_EQUAL(tm_string_set_find(&labels, string_of(expected[topic])), topic);
 }
 
 TEST(a_phrase_needs_half_of_the_documents_with_each_of_its_words)
@@ -120,7 +115,7 @@ TEST(a_label_is_parsed_into_its_parts)
 {
     TmRanking ranking = ranking_of(all_terms, TERMS);
     TmLabelParts parts;
-    tm_parse_label(vocabulary_of(scope), &ranking, string("crude oil, мира, #4"), &parts);
+    tm_parse_label(vocabulary_of(scope), &ranking, string_of("crude oil, мира, #4"), &parts);
     CHECK_EQUAL(parts.count, 2);
     CHECK_EQUAL(parts.items[0].mark, CRUDE_OIL);
     CHECK_EQUAL(parts.items[1].term, OF_PEACE);

@@ -48,11 +48,6 @@ TEST(packed_counts_come_back_at_every_density_unless_cut_off)
     }
 }
 
-static TmString text_of(const char *text)
-{
-    return (TmString){text, strlen(text)};
-}
-
 TEST(a_run_of_terms_comes_back_whatever_they_hold)
 {
     static const char *const terms[][2] = {{"appl", "apples"},
@@ -65,15 +60,15 @@ TEST(a_run_of_terms_comes_back_whatever_they_hold)
                                             "pneumonoultramicroscopicsilicovolcanoconioses"}};
     char bytes[512], *end = bytes, room[1024];
     for (size_t i = 0; i < TM_LENGTH(terms); i++)
-        end = tm_pack_term(end, text_of(i > 0 ? terms[i - 1][0] : ""), text_of(terms[i][0]),
-                           text_of(terms[i][1]));
+        end = tm_pack_term(end, string_of(i > 0 ? terms[i - 1][0] : ""), string_of(terms[i][0]),
+                           string_of(terms[i][1]));
     const char *start = "Aappl\tEesEi\tFedAb\\\t\\B\\\\\tB\nAcaf\u00e9D\u00e9s\tA\\Caf\u00e9s";
     CHECK(memcmp(bytes, start, strlen(start)) == 0);
     TmTermCursor run = tm_open_term_run((TmString){bytes, (size_t)(end - bytes)}, room);
     for (size_t i = 0; i < TM_LENGTH(terms); i++) {
         CHECK(tm_next_term(&run));
-        CHECK_EQUAL(tm_string_compare(run.term, text_of(terms[i][0])), 0);
-        CHECK_EQUAL(tm_string_compare(run.spelling, text_of(terms[i][1])), 0);
+        CHECK_EQUAL(tm_string_compare(run.term, string_of(terms[i][0])), 0);
+        CHECK_EQUAL(tm_string_compare(run.spelling, string_of(terms[i][1])), 0);
     }
     CHECK(!tm_next_term(&run) && !run.has_failed);
 }
@@ -84,7 +79,7 @@ TEST(a_run_of_terms_is_refused_if_it_shares_what_it_cannot)
                                        "Aa\tCb", "A\u00e9Bx", "Aa\tAb\tAc"};
     for (size_t i = 0; i < TM_LENGTH(runs); i++) {
         char room[128];
-        TmTermCursor run = tm_open_term_run(text_of(runs[i]), room);
+        TmTermCursor run = tm_open_term_run(string_of(runs[i]), room);
         while (tm_next_term(&run))
             CHECK(run.term.length > 0);
         CHECK(run.has_failed);

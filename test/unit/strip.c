@@ -8,11 +8,6 @@
 
 typedef TmStatus (*Strip)(TmScope *scope, TmString *text, char *buffer);
 
-static TmString string_of(const char *characters)
-{
-    return (TmString){characters, strlen(characters)};
-}
-
 static TmStatus strip_html(TmScope *scope, TmString *text, char *buffer)
 {
     return tm_strip_html(scope, text, false, buffer);

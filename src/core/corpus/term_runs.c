@@ -2,17 +2,14 @@
 
 #include <string.h>
 
+#include "core/text/ascii.h"
+
 #define SPELLING_SIGN '\t'
 #define ESCAPE '\\'
 
 static inline bool is_ascii(char byte)
 {
     return (uint8_t)byte < 0x80;
-}
-
-static inline bool is_capital(char byte)
-{
-    return byte >= 'A' && byte <= 'Z';
 }
 
 static char *pack_word(char *next, TmString model, TmString word)
@@ -24,7 +21,7 @@ static char *pack_word(char *next, TmString model, TmString word)
     *next++ = (char)('A' + shared);
     for (size_t i = shared; i < word.length; i++) {
         char byte = word.bytes[i];
-        if (is_capital(byte) || byte == SPELLING_SIGN || byte == ESCAPE)
+        if (tm_is_ascii_upper(byte) || byte == SPELLING_SIGN || byte == ESCAPE)
             *next++ = ESCAPE;
         *next++ = byte;
     }
@@ -44,14 +41,14 @@ char *tm_pack_term(char *next, TmString previous, TmString term, TmString spelli
 static TmString unpack_word(TmTermCursor *cursor, TmString model, char *room)
 {
     const char *next = cursor->next, *end = cursor->end;
-    size_t length = next < end && is_capital(*next) ? (size_t)(*next++ - 'A') : SIZE_MAX;
+    size_t length = next < end && tm_is_ascii_upper(*next) ? (size_t)(*next++ - 'A') : SIZE_MAX;
     if (length > model.length || (length > 0 && !is_ascii(model.bytes[length - 1]))) {
         cursor->has_failed = true;
         return model;
     }
     if (room != model.bytes)
         memcpy(room, model.bytes, length);
-    while (next < end && !is_capital(*next) && *next != SPELLING_SIGN) {
+    while (next < end && !tm_is_ascii_upper(*next) && *next != SPELLING_SIGN) {
         next += *next == ESCAPE && next + 1 < end;
         room[length++] = *next++;
     }

@@ -31,7 +31,7 @@ TmStatus tm_cover(TmScope *scope, const TmRowSource *source, const TmVertices *v
 TmStatus tm_find_stories(TmScope *scope, const TmRowSource *source, const TmVertices *vertices,
                          TmGraphOptions options, TmCover *cover);
 
-/* Lists the vertices so that neighbors tend to stand together. It needs the stories. */
+/* Sorts a list of all vertices so that neighbors tend to stand together. It needs the stories. */
 TmStatus tm_order_by_stories(TmScope *scope, const TmCover *cover, int32_t *order);
 /* Gives vertices other numbers, except in the stories. Edges and records keep their places. */
 TmStatus tm_renumber_cover(TmScope *scope, const int32_t *numbers, TmCover *cover);

@@ -51,13 +51,18 @@ TmStatus tm_run_vertices_allocate(TmScope *scope, int32_t room, TmRunVertices *v
     return TM_NEW(scope, vertices->inverse_norms, room);
 }
 
+static inline uint32_t bits_of(float number)
+{
+    uint32_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
 static size_t pack_row(const int32_t *numbers, const float *inverse_norms, int32_t count, char *row)
 {
     char *next = tm_pack_number(row, (uint32_t)count);
     for (int32_t i = 0; i < count; i++, next += sizeof(float)) {
-        uint32_t bits;
-        memcpy(&bits, &inverse_norms[i], sizeof bits);
-        bits = htole32(bits);
+        uint32_t bits = htole32(bits_of(inverse_norms[i]));
         memcpy(next, &bits, sizeof bits);
     }
     next = tm_pack_number(next, (uint32_t)numbers[0]);
@@ -80,13 +85,6 @@ TmStatus tm_run_write_vertices(const TmRunVertices *vertices, TmRunWriter writer
             writer.write(writer.sink, tm_vertex_key(numbers[count - 1]), (TmString){row, length}));
     }
     return TM_OK;
-}
-
-static inline uint32_t bits_of(float number)
-{
-    uint32_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
 }
 
 /* Compared as bits, which takes no branch. */

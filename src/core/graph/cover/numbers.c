@@ -10,10 +10,9 @@ TmStatus tm_order_by_stories(TmScope *scope, const TmCover *cover, int32_t *orde
     TM_SCRATCH(scratch, scope);
     uint64_t *keys;
     TM_TRY(TM_NEW(scratch, keys, cover->count));
-    for (int32_t vertex = 0; vertex < cover->count; vertex++) {
-        int32_t head = cover->records[vertex].head;
-        keys[vertex] = (uint64_t)cover->records[head].root << 32 | (uint32_t)head;
-        order[vertex] = vertex;
+    for (int32_t i = 0; i < cover->count; i++) {
+        int32_t head = cover->records[order[i]].head;
+        keys[i] = (uint64_t)cover->records[head].root << 32 | (uint32_t)head;
     }
     return tm_sort(scratch, keys, order, (size_t)cover->count);
 }

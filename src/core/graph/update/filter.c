@@ -67,15 +67,27 @@ static void summon_centers_of(Filter *filter, int32_t vertex)
         summon_if_center(filter, edge->vertex);
 }
 
+/* A vertex's kept stars but for one center's. The center is right only if the count is 1. */
+typedef struct OtherStars {
+    int32_t count;
+    int32_t center;
+} OtherStars;
+
+static OtherStars other_kept_stars(const TmRecord *record, int32_t center, const TmRecord *fate)
+{
+    bool is_kept = tm_is_kept(fate);
+    return (OtherStars){record->kept_stars - is_kept, record->kept_xor ^ (is_kept ? center : 0)};
+}
+
 /* One of the vertex's centers has another fate. With two other kept stars, nobody can tell. */
 static void disturb(Filter *filter, int32_t vertex, int32_t center, const TmRecord *fate)
 {
     TmGraphUpdate *update = filter->update;
     const TmRecord *record = tm_record(update, vertex);
-    int32_t other_kept = record->kept_stars - tm_is_kept(fate);
-    if (other_kept == 1)
-        tm_note(update, &filter->waiting, record->kept_xor ^ (tm_is_kept(fate) ? center : 0));
-    if (other_kept != 0)
+    OtherStars others = other_kept_stars(record, center, fate);
+    if (others.count == 1)
+        tm_note(update, &filter->waiting, others.center);
+    if (others.count != 0)
         return;
     tm_note(update, &filter->exposed, vertex);
     if (record->stars > fate->is_center)
@@ -121,11 +133,11 @@ static void set_fate(Filter *filter, int32_t center, bool is_center, int32_t rem
 static int32_t find_judge(TmGraphUpdate *update, int32_t center)
 {
     const TmRecord *record = tm_record(update, center);
-    int32_t first = center, other_kept = record->kept_stars - tm_is_kept(record);
-    if (other_kept <= 1) {
-        int32_t only = record->kept_xor ^ (tm_is_kept(record) ? center : 0);
-        return other_kept == 1 && goes_first(update, only, center) ? only : TM_NO_VERTEX;
-    }
+    OtherStars others = other_kept_stars(record, center, record);
+    if (others.count <= 1)
+        return others.count == 1 && goes_first(update, others.center, center) ? others.center
+                                                                              : TM_NO_VERTEX;
+    int32_t first = center;
     TmEdges neighbors = tm_neighborhood(update, center);
     TM_FOR_EACH (neighbor, neighbors)
         if (tm_is_kept(tm_record(update, neighbor->vertex)) &&

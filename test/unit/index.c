@@ -20,6 +20,7 @@ typedef struct Index {
     TmCsr vectors; /* vertex 3 * i is row i */
     uint32_t *weights;
     bool *is_ended;
+    TmCache *cache;
     TmRun runs[MAX_RUNS];
     TmRunRows rows[MAX_RUNS];
     int32_t run_count;
@@ -98,7 +99,8 @@ static TmRunReader open_run(void *store, const TmRun *run)
 
 static TmStatus search(Index *index, const TmIndexSearch *request)
 {
-    TmIndexReader reader = {index->runs, index->run_count, open_run, index, &index->weighting};
+    TmIndexReader reader = {index->runs, index->run_count,  open_run,
+                            index,       &index->weighting, index->cache};
     return tm_search_index(index->scope, &reader, request);
 }
 
@@ -213,6 +215,23 @@ static TmStatus merge(Index *index, int32_t first, int32_t count)
         index->rows[i] = index->rows[i + count - 1];
     }
     return TM_OK;
+}
+
+TEST(index_reads_a_cached_run_again_once_it_has_changed)
+{
+    Index *index = make_index(scope, TM_LOG_TFIDF, 3000, ALL_THE_ROOM);
+    index->cache = &(TmCache){scope, ALL_THE_ROOM};
+    check_search(index, 3, 0.1, 0);
+    CHECK(index->cache->bytes > 3000 * sizeof(float) && index->cache->pinned_bytes == 0);
+    check_search(index, 3, 0.1, 0);
+    end_vertex(index, 0);
+    check_search(index, 3, 0.1, 0);
+    CHECK_OK(merge(index, 0, 1));
+    check_search(index, 3, 0.1, 0);
+
+    index->cache = &(TmCache){scope, 20000};
+    check_search(index, 3, 0.1, 0);
+    CHECK_EQUAL(index->cache->bytes, 0);
 }
 
 TEST(index_leaves_out_ended_vertices_before_and_after_merges)

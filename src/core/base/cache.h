@@ -16,7 +16,7 @@ typedef enum TmCacheKind {
     TM_CACHED_TERMS,
     TM_CACHED_TERM_WEIGHTS,
     TM_CACHED_TOPIC_WEIGHTS,
-    TM_CACHED_POSTINGS,
+    TM_CACHED_RUNS,
     TM_CACHE_KINDS,
 } TmCacheKind;
 

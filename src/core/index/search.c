@@ -14,6 +14,15 @@
 /* Fewer cost less to give than to look for. */
 #define FEWEST_PASSED_OVER 256
 #define SCANNED_AT_ONCE 32
+/* Smaller runs are soon merged into others. */
+#define SMALLEST_CACHED_RUN 1024
+#define CACHED_VERTEX_BYTES (sizeof(int32_t) + sizeof(float))
+
+/* A run's vertices only ever end, so they are the same for as long as its counts and range are. */
+typedef struct CachedRun {
+    TmRun run;
+    int32_t numbers[]; /* and then the inverse norms */
+} CachedRun;
 
 static TmStatus number_terms(TmScope *scope, TmQueries *queries)
 {
@@ -160,21 +169,51 @@ static bool pass_over(const TmNumberSet *passed_over, TmRunVertices *vertices)
     return has_any;
 }
 
+/* Reading the vertices would take a single query as long as all the rest of its search. */
+static TmStatus search_with_cache(TmScope *scope, const TmQueries *queries, TmCache *cache,
+                                  const TmRun *run, TmRunReader reader, double *sums)
+{
+    CachedRun *cached = tm_cache_find(cache, TM_CACHED_RUNS, run->first_vertex);
+    bool is_current = cached != NULL && memcmp(&cached->run, run, sizeof *run) == 0;
+    if (!is_current) {
+        TM_TRY(tm_cache_add(cache, TM_CACHED_RUNS, run->first_vertex,
+                            sizeof *cached + run->size * CACHED_VERTEX_BYTES, (void *)&cached));
+        cached->run = (TmRun){0};
+    }
+    TmRunVertices vertices = {run->size, cached->numbers, (float *)(cached->numbers + run->size)};
+    if (!is_current)
+        TM_TRY(tm_run_read_vertices(scope, run, reader, &vertices));
+    cached->run = *run;
+    tm_cache_pin(cache, TM_CACHED_RUNS, run->first_vertex, true);
+    TmStatus status = search_one_by_one(scope, queries, &vertices, reader, sums);
+    tm_cache_pin(cache, TM_CACHED_RUNS, run->first_vertex, false);
+    return status;
+}
+
 static TmStatus search_runs(TmScope *scope, const TmIndexReader *index, const TmQueries *queries)
 {
     bool is_batch = queries->count >= FEWEST_IN_BATCH;
     int32_t largest = 0;
-    for (int32_t i = 0; i < index->run_count; i++)
+    size_t total = 0;
+    for (int32_t i = 0; i < index->run_count; i++) {
         largest = TM_MAX(largest, index->runs[i].size);
+        total += (size_t)index->runs[i].size;
+    }
+    bool caches = !is_batch && index->cache != NULL &&
+                  total * CACHED_VERTEX_BYTES <= index->cache->budget / 2;
     TmRunVertices vertices;
     TmSearchBatch *batch = NULL;
     double *sums = NULL;
-    TM_TRY(tm_run_vertices_allocate(scope, largest, &vertices));
+    TM_TRY(tm_run_vertices_allocate(scope, caches ? SMALLEST_CACHED_RUN : largest, &vertices));
     TM_TRY(is_batch ? tm_search_batch_create(scope, queries, largest, &batch)
                     : TM_NEW(scope, sums, largest));
     for (int32_t i = 0; i < index->run_count; i++) {
         TmRunReader reader = index->open_run(index->store, &index->runs[i]);
         TM_TRY(tm_check_stop(scope));
+        if (caches && index->runs[i].size >= SMALLEST_CACHED_RUN) {
+            TM_TRY(search_with_cache(scope, queries, index->cache, &index->runs[i], reader, sums));
+            continue;
+        }
         TM_TRY(tm_run_read_vertices(scope, &index->runs[i], reader, &vertices));
         if (!pass_over(queries->search->passed_over, &vertices))
             continue;

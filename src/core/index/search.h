@@ -2,6 +2,7 @@
 #ifndef TM_INDEX_SEARCH_H
 #define TM_INDEX_SEARCH_H
 
+#include "core/base/cache.h"
 #include "core/base/number_set.h"
 #include "core/index/candidates.h"
 #include "core/index/run.h"
@@ -14,6 +15,7 @@ typedef struct TmIndexReader {
     TmRunReader (*open_run)(void *store, const TmRun *run);
     void *store;
     const TmIndexWeighting *weighting;
+    TmCache *cache; /* for the runs' vertices; may be NULL */
 } TmIndexReader;
 
 typedef struct TmIndexSearch {

@@ -18,7 +18,7 @@ static TmRunReader open_run(void *rows, const TmRun *run)
 }
 
 /* Returns false if there are none, as in a model of format 1. */
-static bool search_runs(const Model *model, TmScope *scope, StoredTerms *terms,
+static bool search_runs(const Model *model, TmScope *scope, StoredTerms *terms, TmCache *cache,
                         TmIndexSearch *search)
 {
     Runs runs = load_runs(model, scope);
@@ -27,7 +27,7 @@ static bool search_runs(const Model *model, TmScope *scope, StoredTerms *terms,
     TmIndexWeighting weighting;
     weigh_by_terms(terms, &weighting);
     RunRows rows = open_run_rows(model);
-    TmIndexReader index = {runs.items, (int32)runs.count, open_run, &rows, &weighting};
+    TmIndexReader index = {runs.items, (int32)runs.count, open_run, &rows, &weighting, cache};
     search->room = room_for_index(scope);
     require_intact(model, scope, tm_search_index(scope, &index, search));
     close_run_rows(&rows);
@@ -37,7 +37,7 @@ static bool search_runs(const Model *model, TmScope *scope, StoredTerms *terms,
 void search_index(const Model *model, State *state, TmIndexSearch search)
 {
     TmScope *scratch = child_scope(state->scope);
-    search_runs(model, scratch, state->terms, &search);
+    search_runs(model, scratch, state->terms, &state->cache, &search);
     tm_scope_destroy(scratch);
 }
 
@@ -135,7 +135,8 @@ NearestVertices find_nearest(const Model *model, TmScope *scope, StoredTerms *te
     bool has_few = filter->listed != NULL &&
                    (int64)filter->listed->count <= model->manifest.doc_count / DOCUMENTS_PER_LOOKUP;
     /* A model that awaits its rebuild may have another weighting than its index. */
-    if (has_few || model->manifest.needs_rebuild || !search_runs(model, scope, terms, &search))
+    if (has_few || model->manifest.needs_rebuild ||
+        !search_runs(model, scope, terms, NULL, &search))
         scan_vertices(&comparer, &sieve);
     require_ok(scope, tm_nearest_prune(&sieve.nearest));
     make_exact(&comparer, &sieve.nearest);

@@ -50,7 +50,7 @@ const Vertex *stored_vertex(const VertexReader *reader, int32 number)
     const Vertex *cached = tm_cache_find(&reader->state->cache, TM_CACHED_VERTICES, number);
     if (cached != NULL)
         return cached;
-    seek_equal(reader->by_number, VALUES(int32_value(number)));
+    seek_number(reader->by_number, number);
     Rows *row = next_sought(reader->by_number);
     if (row == NULL)
         report_damage(reader->model, psprintf("The stored vertex %d is missing.", number));

@@ -17,11 +17,24 @@
 
 #define MAX_KEYS 3
 #define MAX_COLUMNS 12
+/* Passing over so many rows takes as long as a seek. */
+#define NEAR_NUMBERS 12
+#define MOST_NUMBERS_AHEAD 256
 
 typedef struct Columns {
     int count;
     AttrNumber numbers[MAX_COLUMNS];
 } Columns;
+
+/* A scan that reaches beyond the number that is wanted, so that it can serve the next ones. */
+typedef struct Walk {
+    bool is_on;
+    bool has_run_out;
+    int32 number;
+    int32 reach;
+    int32 last;
+    HeapTuple ahead; /* the scan's current row, if it is beyond the number */
+} Walk;
 
 struct Seeker {
     const Model *model;
@@ -34,6 +47,7 @@ struct Seeker {
     ScanKeyData comparisons[MAX_KEYS][BTMaxStrategyNumber + 1]; /* made at their first use */
     SysScanDesc scan;
     ScanDirection direction;
+    Walk walk;
     Rows *rows;
     Datum datums[MAX_COLUMNS];
     bool nulls[MAX_COLUMNS];
@@ -129,6 +143,7 @@ static void end_scan(Seeker *seeker)
     if (seeker->scan != NULL)
         systable_endscan_ordered(seeker->scan);
     seeker->scan = NULL;
+    seeker->walk = (Walk){0};
 }
 
 void close_seeker(Seeker *seeker)
@@ -196,6 +211,20 @@ void seek_down_from(Seeker *seeker, Values keys)
     seek(seeker, keys, BTLessEqualStrategyNumber, BackwardScanDirection, NULL);
 }
 
+void seek_number(Seeker *seeker, int32 number)
+{
+    Walk *walk = &seeker->walk;
+    int64 step = (int64)number - walk->number;
+    bool is_near = walk->is_on && step > 0 && step <= NEAR_NUMBERS;
+    if (!is_near || number > walk->last) {
+        int32 reach = is_near ? Min(2 * (walk->reach + NEAR_NUMBERS), MOST_NUMBERS_AHEAD) : 0;
+        int32 last = (int32)Min((int64)number + reach, PG_INT32_MAX);
+        seek_between(seeker, VALUES(int32_value(number)), int32_value(last));
+        *walk = (Walk){.is_on = true, .reach = reach, .last = last};
+    }
+    walk->number = number;
+}
+
 static HeapTuple next_tuple(Seeker *seeker)
 {
     CHECK_FOR_INTERRUPTS();
@@ -203,6 +232,24 @@ static HeapTuple next_tuple(Seeker *seeker)
     HeapTuple row = systable_getnext_ordered(seeker->scan, seeker->direction);
     MemoryContextSwitchTo(caller);
     return row;
+}
+
+static HeapTuple walk_on(Seeker *seeker)
+{
+    Walk *walk = &seeker->walk;
+    while (!walk->has_run_out) {
+        HeapTuple row = walk->ahead != NULL ? walk->ahead : next_tuple(seeker);
+        walk->has_run_out = row == NULL;
+        if (row == NULL)
+            break;
+        bool is_null;
+        int32 number = DatumGetInt32(
+            heap_getattr(row, seeker->keys.numbers[0], RelationGetDescr(seeker->table), &is_null));
+        walk->ahead = number > walk->number ? row : NULL;
+        if (number >= walk->number)
+            return number == walk->number ? row : NULL;
+    }
+    return NULL;
 }
 
 HeapTuple copy_sought(Seeker *seeker)
@@ -215,7 +262,7 @@ HeapTuple copy_sought(Seeker *seeker)
 
 Rows *next_sought(Seeker *seeker)
 {
-    HeapTuple row = next_tuple(seeker);
+    HeapTuple row = seeker->walk.is_on ? walk_on(seeker) : next_tuple(seeker);
     if (row == NULL)
         return NULL;
     for (int i = 0; i < seeker->columns.count; i++)

@@ -25,6 +25,8 @@ void seek_from(Seeker *seeker, Values keys);
 void seek_between(Seeker *seeker, Values keys, Value upper_bound);
 /* The last value is an upper bound, and the rows fall from it. */
 void seek_down_from(Seeker *seeker, Values keys);
+/* As seek_equal for a first key of type int, but quicker where the numbers rise in small steps. */
+void seek_number(Seeker *seeker, int32 number);
 
 /* The next row, for the functions that read columns, or NULL. It holds until the next call. */
 Rows *next_sought(Seeker *seeker);

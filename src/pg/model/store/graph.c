@@ -157,7 +157,7 @@ void store_graph_update(const Model *model, TmGraphUpdate *update)
 GraphReader open_graph(const Model *model)
 {
     return (GraphReader){model, open_seeker(model, "_records", "block", "records"),
-                         open_seeker(model, "_neighbors", "vertex, part", "edges")};
+                         open_seeker(model, "_neighbors", "vertex, part", "part, edges")};
 }
 
 void close_graph(const GraphReader *reader)
@@ -168,26 +168,27 @@ void close_graph(const GraphReader *reader)
 
 TmString read_block(const GraphReader *reader, int32 block)
 {
-    seek_equal(reader->blocks, VALUES(int32_value(block)));
+    seek_number(reader->blocks, block);
     Rows *row = next_sought(reader->blocks);
     return row != NULL ? read_bytea(row) : (TmString){"", 0};
 }
 
-static void unpack_parts(const GraphReader *reader, TmScope *scope, TmNeighborList *edges)
+static void unpack_parts(const GraphReader *reader, int32 first, TmScope *scope,
+                         TmNeighborList *edges)
 {
     for (Rows *row; (row = next_sought(reader->parts)) != NULL;)
-        require_intact(reader->model, scope, tm_unpack_edges(scope, read_bytea(row), edges));
+        if (read_int32(row) >= first)
+            require_intact(reader->model, scope, tm_unpack_edges(scope, read_bytea(row), edges));
 }
 
 void read_edges(const GraphReader *reader, int32 vertex, TmScope *scope, TmNeighborList *edges)
 {
-    seek_between(reader->parts, VALUES(int32_value(vertex), int32_value(0)),
-                 int32_value(PG_INT32_MAX));
-    unpack_parts(reader, scope, edges);
+    seek_number(reader->parts, vertex);
+    unpack_parts(reader, 0, scope, edges);
 }
 
 void read_adopted(const GraphReader *reader, int32 center, TmScope *scope, TmNeighborList *adopted)
 {
     seek_equal(reader->parts, VALUES(int32_value(center), int32_value(TM_ADOPTED_PART)));
-    unpack_parts(reader, scope, adopted);
+    unpack_parts(reader, TM_ADOPTED_PART, scope, adopted);
 }

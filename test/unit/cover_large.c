@@ -73,6 +73,33 @@ TEST(update_writes_one_part_of_a_hub_and_refills_the_lists_of_a_flood)
     move_to(scope, graph, invent_flood, keys, 3, 600);
 }
 
+#define BARE_LINES 10
+
+/* The first lines are the bare template, which the others resemble more than each other. */
+static void invent_template(int32_t key, int32_t *terms)
+{
+    int32_t own = key < BARE_LINES ? 2 : 2 * key;
+    memcpy(terms, (int32_t[]){0, 1, own, own + 1}, ROW_LENGTH * sizeof *terms);
+}
+
+TEST(update_reads_no_satellite_of_a_hub_that_loses_its_first_copy)
+{
+    const int32_t keys = 1500;
+    StoredGraph *graph = graph_create(scope, (TmGraphOptions){tm_threshold_steps(0.6), 4}, 0);
+    for (int32_t first = 0; first < 2; first++) {
+        TmCsr rows = rows_of(scope, invent_template, keys, first, keys);
+        for (int32_t key = first; key < BARE_LINES; key++)
+            rows.values[rows.starts[key] + 2] = rows.values[rows.starts[key] + 3] = 0.01F;
+        /* So the second update begins with an empty cache, and keeps what it reads. */
+        graph->cache.budget = first == 0 ? 0 : 1 << 20;
+        graph->reads = 0;
+        graph_update(graph, &rows);
+        CHECK(first == 0 || graph->reads < keys / 10);
+        graph_check(graph, &rows);
+    }
+    CHECK(graph->vertices.items[0].parts.count > 3);
+}
+
 /* Some terms are common, so there are hubs whose stars overlap, and many trials. */
 static void invent_tangle(int32_t key, int32_t *terms)
 {

@@ -172,7 +172,7 @@ static TmVertexChanges find_changes(TmScope *scope, StoredGraph *graph, const Tm
                 scope, changes,
                 (TmVertexChange){vertex,
                                  vertex >= graph->first_new ? TM_NEW_VERTEX : TM_REKEYED_VERTEX,
-                                 .zone = zone}));
+                                 .zone = zone, .has_risen = key > vertex_at(graph, vertex)->key}));
         set_key(graph, vertex_at(graph, vertex), key);
     }
     graph->vertex_of.count = 0;

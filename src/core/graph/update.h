@@ -44,6 +44,7 @@ typedef struct TmVertexChange {
     TmChangeKind kind;
     int32_t successor; /* of an ended one: where its first document is now, or TM_NO_VERTEX */
     TmZone zone;       /* of a new one */
+    bool has_risen;    /* of a rekeyed one: its key is greater than before */
 } TmVertexChange;
 
 typedef TM_LIST(TmVertexChange) TmVertexChanges;

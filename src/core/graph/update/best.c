@@ -1,6 +1,6 @@
 /*
  * A query's list is made anew, from all similar vertices. Any other list can only gain arrivals:
- * the queries that are new or have another key. A list is not stored, since its floor tells which
+ * the queries that are new or have a smaller key. A list is not stored, since its floor tells which
  * of the neighbors are in it.
  */
 #include "core/graph/update/stages.h"
@@ -84,7 +84,8 @@ static void choose_queries(Search *search)
     TmGraphUpdate *update = search->update;
     TM_FOR_EACH (change, update->changes) {
         tm_pause(update);
-        if (change->kind == TM_NEW_VERTEX || change->kind == TM_REKEYED_VERTEX) {
+        if (change->kind == TM_NEW_VERTEX ||
+            (change->kind == TM_REKEYED_VERTEX && !change->has_risen)) {
             add_query(search, change->vertex);
             tm_note(update, &search->arrivals, change->vertex);
         }

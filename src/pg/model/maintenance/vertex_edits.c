@@ -207,10 +207,11 @@ static TmVertexChange describe(const VertexEdits *edits, int32 number, Edit *edi
     VertexSummary *summary = &edit->vertex.summary;
     if (edit->founder != NO_FOUNDER)
         return (TmVertexChange){number, TM_NEW_VERTEX, .zone = summary->zone};
-    if (summary->copies > 0)
-        return (TmVertexChange){number, tm_string_compare(summary->key, edit->former.key) != 0
-                                            ? TM_REKEYED_VERTEX
-                                            : TM_REFILLED_VERTEX};
+    if (summary->copies > 0) {
+        int order = tm_string_compare(summary->key, edit->former.key);
+        return (TmVertexChange){number, order != 0 ? TM_REKEYED_VERTEX : TM_REFILLED_VERTEX,
+                                .has_risen = order > 0};
+    }
     summary->key = edit->former.key;
     int32 edited = tm_string_set_find(&edits->added->keys, summary->key);
     return (TmVertexChange){number, TM_ENDED_VERTEX,

@@ -1,7 +1,6 @@
 #include "core/graph/stories.h"
 
 #define TIES 5
-#define DELEGATES 32
 /* A head's ties to its parent weigh at least its mass over this. */
 #define MASS_PER_LINK 40
 #define UNIT_WEIGHT ((uint64_t)TM_SIMILARITY_ONE * TM_SIMILARITY_ONE)
@@ -10,7 +9,7 @@
 typedef struct Closest {
     size_t room;
     size_t count;
-    TmNeighbor items[DELEGATES];
+    TmNeighbor items[TM_MOST_DELEGATES];
 } Closest;
 
 static bool is_closer(const TmGraphView *view, TmNeighbor a, TmNeighbor b)
@@ -72,7 +71,7 @@ typedef struct Link {
 /* What a head's delegates are tied to. The first link is to the head itself. */
 typedef struct Links {
     size_t count;
-    Link items[1 + DELEGATES * TIES];
+    Link items[1 + TM_MOST_DELEGATES * TIES];
 } Links;
 
 static void add_ties(const TmGraphView *view, int32_t delegate, Links *links)
@@ -103,29 +102,36 @@ static bool outranks(const TmGraphView *view, int32_t a, int32_t b)
     return level_a != level_b ? level_a > level_b : view->precedes(view->owner, a, b);
 }
 
-int32_t tm_find_parent(const TmGraphView *view, int32_t head)
+void tm_find_delegates(const TmGraphView *view, int32_t head, TmDelegates *delegates)
 {
     Closest members;
-    members.room = DELEGATES - 1;
+    members.room = TM_MOST_DELEGATES - 1;
     members.count = 0;
     TmEdges edges = view->edges(view->owner, head);
     TM_FOR_EACH (edge, edges)
         if (would_keep(view, &members, *edge) &&
             view->record(view->owner, edge->vertex)->head == head)
             keep(view, &members, *edge);
+    delegates->count = 0;
+    delegates->items[delegates->count++] = head;
+    for (size_t i = 0; i < members.count; i++)
+        delegates->items[delegates->count++] = members.items[i].vertex;
+}
 
+int32_t tm_find_parent(const TmGraphView *view, const TmDelegates *delegates)
+{
+    int32_t head = delegates->items[0];
     Links links;
     links.count = 1;
     links.items[0] = (Link){head};
-    add_ties(view, head, &links);
-    for (size_t i = 0; i < members.count; i++)
-        add_ties(view, members.items[i].vertex, &links);
+    for (size_t i = 0; i < delegates->count; i++)
+        add_ties(view, delegates->items[i], &links);
 
     Link best = {TM_NO_VERTEX};
     for (const Link *link = links.items + 1; link < links.items + links.count; link++)
         if (link->weight >= TM_MAX(best.weight, 1) && outranks(view, link->head, head) &&
             (link->weight > best.weight || view->precedes(view->owner, link->head, best.head)))
             best = *link;
-    uint64_t mass = (members.count + 1) * UNIT_WEIGHT + links.items[0].weight;
+    uint64_t mass = delegates->count * UNIT_WEIGHT + links.items[0].weight;
     return best.weight * MASS_PER_LINK >= mass ? best.head : TM_NO_VERTEX;
 }

@@ -9,6 +9,8 @@
 
 #include "core/graph/graph.h"
 
+#define TM_MOST_DELEGATES 32
+
 /* What a view returns must hold until the rule that asked has returned. */
 typedef struct TmGraphView {
     void *owner;
@@ -34,7 +36,15 @@ static inline TmSimilarity tm_least_similarity_to_root(TmSimilarity threshold)
 int32_t tm_find_head(const TmGraphView *view, int32_t vertex);
 /* No edge below this similarity is one of the vertex's ties. */
 TmSimilarity tm_tie_floor(TmEdges edges);
-/* The higher head that the ties of this one's delegates lead to, or TM_NO_VERTEX. */
-int32_t tm_find_parent(const TmGraphView *view, int32_t head);
+
+/* A head, and then the closest of the vertices that it heads. */
+typedef struct TmDelegates {
+    size_t count;
+    int32_t items[TM_MOST_DELEGATES];
+} TmDelegates;
+
+void tm_find_delegates(const TmGraphView *view, int32_t head, TmDelegates *delegates);
+/* The higher head that their ties lead to, or TM_NO_VERTEX. */
+int32_t tm_find_parent(const TmGraphView *view, const TmDelegates *delegates);
 
 #endif

@@ -35,9 +35,13 @@ static TmStatus find_some_parents(void *cover, int64_t first, int64_t end)
 {
     TmGraphView view = {cover, record_of, edges_of, precedes};
     TmRecord *records = ((const TmCover *)cover)->records;
-    for (int32_t vertex = (int32_t)first; vertex < end; vertex++)
-        if (records[vertex].head == vertex)
-            records[vertex].parent = tm_find_parent(&view, vertex);
+    for (int32_t vertex = (int32_t)first; vertex < end; vertex++) {
+        if (records[vertex].head != vertex)
+            continue;
+        TmDelegates delegates;
+        tm_find_delegates(&view, vertex, &delegates);
+        records[vertex].parent = tm_find_parent(&view, &delegates);
+    }
     return TM_OK;
 }
 

@@ -13,6 +13,7 @@ typedef struct Gathering {
     TmGraphUpdate *update;
     TmGraphView view;
     TmNumberSet summoned; /* heads whose parent may be another */
+    TmNumberSet pleaders; /* who summoned them, which matters only if they are delegates */
     TmNumberSet waiting;  /* heads whose root may be, for the next round */
     TmNumberSet touched;  /* vertices whose story may be another */
     TmNumberSet rerooted;
@@ -40,8 +41,18 @@ static bool precedes(void *update, int32_t a, int32_t b)
 static void summon_head_of(Gathering *gathering, int32_t vertex)
 {
     int32_t head = tm_record(gathering->update, vertex)->head;
+    if (head == TM_NO_VERTEX)
+        return;
+    tm_note(gathering->update, &gathering->summoned, head);
+    tm_note(gathering->update, &gathering->pleaders, vertex);
+}
+
+/* For a vertex that may no longer be a delegate. Its head always is one. */
+static void summon_head_itself(Gathering *gathering, int32_t vertex)
+{
+    int32_t head = tm_record(gathering->update, vertex)->head;
     if (head != TM_NO_VERTEX)
-        tm_note(gathering->update, &gathering->summoned, head);
+        summon_head_of(gathering, head);
 }
 
 static void summon_those_tied_to(Gathering *gathering, int32_t vertex)
@@ -99,7 +110,7 @@ static void find_head_again(Gathering *gathering, int32_t vertex, TmNumberSet *m
     const TmRecord *record = tm_record(update, vertex);
     int32_t head = record->is_ended ? TM_NO_VERTEX : tm_find_head(&gathering->view, vertex);
     if (head != record->head) {
-        summon_head_of(gathering, vertex);
+        summon_head_itself(gathering, vertex);
         if (head == vertex || record->head == vertex)
             set_root(gathering, vertex, head == vertex ? vertex : TM_NO_VERTEX);
         TmRecord *edited = tm_edit(update, vertex);
@@ -138,6 +149,7 @@ static void find_heads(Gathering *gathering)
             tm_note(update, &unsure, change->vertex);
         if (change->kind == TM_REKEYED_VERTEX) {
             note_star(update, &unsure, change->vertex);
+            summon_head_itself(gathering, change->vertex);
             tm_note(update, &moved, change->vertex);
         }
     }
@@ -181,6 +193,14 @@ static void find_new_ranks(Gathering *gathering)
             announce_new_rank(gathering, change->vertex);
 }
 
+static bool has_pleader(const Gathering *gathering, const TmDelegates *delegates)
+{
+    for (size_t i = 0; i < delegates->count; i++)
+        if (tm_has_number(&gathering->pleaders, delegates->items[i]))
+            return true;
+    return false;
+}
+
 /* By rising vertex, since those that are stored together have most of their neighbors in common. */
 static void find_parents(Gathering *gathering)
 {
@@ -190,13 +210,18 @@ static void find_parents(Gathering *gathering)
         tm_pause(update);
         if (tm_record(update, *head)->head != *head)
             continue;
-        int32_t parent = tm_find_parent(&gathering->view, *head);
+        TmDelegates delegates;
+        tm_find_delegates(&gathering->view, *head, &delegates);
+        if (!has_pleader(gathering, &delegates))
+            continue;
+        int32_t parent = tm_find_parent(&gathering->view, &delegates);
         if (parent == tm_record(update, *head)->parent)
             continue;
         tm_edit(update, *head)->parent = parent;
         tm_note(update, &gathering->waiting, *head);
     }
     tm_number_set_free(&gathering->summoned);
+    tm_number_set_free(&gathering->pleaders);
 }
 
 static int32_t root_of_head(TmGraphUpdate *update, int32_t head)

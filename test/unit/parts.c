@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/corpus/merge.h"
+#include "core/corpus/pending_rows.h"
 #include "harness/check.h"
 
 #define STRINGS(count, bytes, ...)                                                                 \
@@ -13,11 +14,12 @@ static void check_string(TmString found, const char *expected)
     CHECK(tm_string_compare(found, (TmString){expected, strlen(expected)}) == 0);
 }
 
-static TmPendingRows pending(TmScope *scope, TmCsr counts)
+static TmCountRuns pending(TmScope *scope, TmCsr counts)
 {
-    TmPendingRows rows = {0};
-    CHECK_OK(tm_add_pending_rows(scope, &rows, &counts));
-    return rows;
+    TmPendingRows *rows;
+    CHECK_OK(TM_NEW_ZEROED(scope, rows, 1));
+    CHECK_OK(tm_add_pending_rows(scope, rows, &counts));
+    return tm_pending_runs(rows);
 }
 
 /* "run" is spelled "runs" more often in each, and "running" in both together. */

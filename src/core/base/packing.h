@@ -19,6 +19,17 @@ static inline char *tm_pack_number(char *next, uint64_t number)
     return next + 1;
 }
 
+/* The same bytes, with room for at least four. A branch on a gap's length would often be wrong. */
+static inline char *tm_pack_gap(char *next, uint32_t gap)
+{
+    if (gap >= 1 << 21)
+        return tm_pack_number(next, gap);
+    uint32_t has_second = gap >= 1 << 7, has_third = gap >= 1 << 14;
+    uint32_t word = htole32((gap & 0x7f) | has_second << 7 | (gap << 1 & 0x7f00) | has_third << 15 |
+                            (gap << 2 & 0x7f0000));
+    return (char *)memcpy(next, &word, sizeof word) + 1 + has_second + has_third;
+}
+
 static inline char *tm_pack_string(char *next, TmString string)
 {
     next = tm_pack_number(next, string.length);

@@ -43,4 +43,13 @@ int32_t tm_find_merged_term(const TmMergedTerms *merged, TmString term);
 TmStatus tm_merge_documents(TmScope *lasting, const TmMerge *merge, const int32_t *phrases,
                             int32_t phrase_count, TmMergedDocuments *merged);
 
+/*
+ * The same in two steps, for a caller who has a place for the counts' indices and values. The first
+ * leaves those and the marks packed, in `scope`.
+ */
+typedef struct TmPackedDocuments TmPackedDocuments;
+TmStatus tm_list_documents(TmScope *lasting, TmScope *scope, const TmMerge *merge,
+                           TmMergedDocuments *merged, TmPackedDocuments **packed);
+TmStatus tm_unpack_documents(TmPackedDocuments *packed, const TmCsr *counts);
+
 #endif

@@ -13,21 +13,21 @@ typedef struct Document {
     TmString body;
 } Document;
 
-typedef struct Unpacking {
+typedef struct TmPackedDocuments {
     TmScope *scope;
     TmStringList keys;
     TM_LIST(Document) documents;
     int32_t *order;
     const int32_t *phrases;
     int32_t phrase_count;
-    TmMergedDocuments *merged;
+    TmMarkRows marks;
+    const TmCsr *counts;
 } Unpacking;
 
-static TmStatus list_documents(Unpacking *unpacking, const TmOpenPart *part)
+static TmStatus list_documents(Unpacking *unpacking, const TmOpenPart *part, TmStringList *groups)
 {
     TmScope *scope = unpacking->scope;
     TmUnpacker bytes = part->documents;
-    TmStringList *groups = &unpacking->merged->groups;
     size_t earlier_groups = (size_t)groups->strings.count, group_count = tm_unpack_count(&bytes);
     for (size_t i = 0; i < group_count; i++)
         TM_TRY(tm_string_list_append(groups, tm_unpack_string(&bytes)));
@@ -98,32 +98,31 @@ static bool unpack_marks(TmUnpacker *body, const Unpacking *unpacking, const Doc
 static TmStatus unpack_some(void *work, int64_t first, int64_t end)
 {
     const Unpacking *unpacking = work;
-    const TmMergedDocuments *merged = unpacking->merged;
+    const TmCsr *counts = unpacking->counts;
     for (int64_t i = first; i < end; i++) {
         const Document *document = &unpacking->documents.items[unpacking->order[i]];
         TmUnpacker body = tm_unpacker(document->body);
-        int64_t cell = merged->counts.starts[i];
-        int32_t *marks = merged->marks.marks.items + merged->marks.ends.items[i] - document->marks;
-        if (!unpack_cells(&body, document, merged->counts.indices + cell,
-                          merged->counts.values + cell) ||
+        int64_t cell = counts->starts[i];
+        int32_t *marks =
+            unpacking->marks.marks.items + unpacking->marks.ends.items[i] - document->marks;
+        if (!unpack_cells(&body, document, counts->indices + cell, counts->values + cell) ||
             !unpack_marks(&body, unpacking, document, marks))
             return tm_refuse_part(unpacking->scope);
     }
     return TM_OK;
 }
 
-static TmStatus lay_out(TmScope *lasting, const TmMerge *merge, const Unpacking *unpacking)
+static TmStatus lay_out(TmScope *lasting, const TmMerge *merge, const Unpacking *unpacking,
+                        TmMergedDocuments *merged)
 {
-    TmMergedDocuments *merged = unpacking->merged;
     int32_t count = unpacking->keys.strings.count;
-    size_t cells = 0, marks = 0;
-    for (int32_t i = 0; i < count; i++) {
-        cells += unpacking->documents.items[i].cells;
+    size_t marks = 0;
+    for (int32_t i = 0; i < count; i++)
         marks += unpacking->documents.items[i].marks;
-    }
     TM_TRY(tm_string_list_init(merge->scope, &merged->keys));
     TM_TRY(TM_NEW(merge->scope, merged->facts, count));
-    TM_TRY(tm_csr_allocate(lasting, count, merge->term_count, (int64_t)cells, &merged->counts));
+    merged->counts = (TmCsr){count, merge->term_count};
+    TM_TRY(TM_NEW_ZEROED(lasting, merged->counts.starts, (size_t)count + 1));
     TM_TRY(TM_RESERVE(lasting, merged->marks.ends, count + 1));
     TM_TRY(TM_RESERVE(lasting, merged->marks.marks, marks + 1));
     for (int32_t i = 0; i < count; i++) {
@@ -138,19 +137,37 @@ static TmStatus lay_out(TmScope *lasting, const TmMerge *merge, const Unpacking 
     return tm_check_stop(lasting);
 }
 
+TmStatus tm_list_documents(TmScope *lasting, TmScope *scope, const TmMerge *merge,
+                           TmMergedDocuments *merged, TmPackedDocuments **packed)
+{
+    TM_TRY(TM_NEW_ZEROED(scope, *packed, 1));
+    Unpacking *unpacking = *packed;
+    unpacking->scope = scope;
+    *merged = (TmMergedDocuments){0};
+    TM_TRY(tm_string_list_init(scope, &unpacking->keys));
+    TM_TRY(tm_string_list_init(merge->scope, &merged->groups));
+    for (size_t i = 0; i < merge->part_count; i++)
+        TM_TRY(list_documents(unpacking, &merge->parts[i], &merged->groups));
+    TM_TRY(tm_strings_order(scope, &unpacking->keys.strings, &unpacking->order));
+    TM_TRY(lay_out(lasting, merge, unpacking, merged));
+    unpacking->marks = merged->marks;
+    return TM_OK;
+}
+
+TmStatus tm_unpack_documents(TmPackedDocuments *packed, const TmCsr *counts)
+{
+    packed->counts = counts;
+    return tm_run_on_rows(packed->scope, counts->rows, tm_csr_cells(counts), unpack_some, packed);
+}
+
 TmStatus tm_merge_documents(TmScope *lasting, const TmMerge *merge, const int32_t *phrases,
                             int32_t phrase_count, TmMergedDocuments *merged)
 {
     TM_SCRATCH(scratch, merge->scope);
-    Unpacking unpacking = {
-        .scope = scratch, .phrases = phrases, .phrase_count = phrase_count, .merged = merged};
-    *merged = (TmMergedDocuments){0};
-    TM_TRY(tm_string_list_init(scratch, &unpacking.keys));
-    TM_TRY(tm_string_list_init(merge->scope, &merged->groups));
-    for (size_t i = 0; i < merge->part_count; i++)
-        TM_TRY(list_documents(&unpacking, &merge->parts[i]));
-    TM_TRY(tm_strings_order(scratch, &unpacking.keys.strings, &unpacking.order));
-    TM_TRY(lay_out(lasting, merge, &unpacking));
-    return tm_run_on_rows(scratch, merged->counts.rows, tm_csr_cells(&merged->counts), unpack_some,
-                          &unpacking);
+    TmPackedDocuments *packed;
+    TM_TRY(tm_list_documents(lasting, scratch, merge, merged, &packed));
+    packed->phrases = phrases;
+    packed->phrase_count = phrase_count;
+    TM_TRY(tm_csr_allocate_cells(lasting, &merged->counts));
+    return tm_unpack_documents(packed, &merged->counts);
 }

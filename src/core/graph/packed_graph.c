@@ -167,23 +167,12 @@ TmEdges tm_take_part(TmEdges edges, TmEdges *rest, int32_t *number)
     return part;
 }
 
-/* As tm_pack_number, with room for four bytes. A branch on a gap's length would often be wrong. */
-static inline char *pack_gap(char *next, uint32_t gap)
-{
-    if (gap >= 1 << 21)
-        return tm_pack_number(next, gap);
-    uint32_t has_second = gap >= 1 << 7, has_third = gap >= 1 << 14;
-    uint32_t word = htole32((gap & 0x7f) | has_second << 7 | (gap << 1 & 0x7f00) | has_third << 15 |
-                            (gap << 2 & 0x7f0000));
-    return (char *)memcpy(next, &word, sizeof word) + 1 + has_second + has_third;
-}
-
 size_t tm_pack_edges(TmEdges edges, char *bytes)
 {
     char *next = bytes;
     int32_t previous = -1;
     TM_FOR_EACH (edge, edges) {
-        next = pack_gap(next, (uint32_t)(edge->vertex - previous - 1));
+        next = tm_pack_gap(next, (uint32_t)(edge->vertex - previous - 1));
         *next++ = (char)edge->similarity;
         *next++ = (char)(edge->similarity >> 8);
         previous = edge->vertex;

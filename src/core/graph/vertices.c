@@ -264,8 +264,7 @@ TmStatus tm_vertex_rows(TmScope *scope, const TmRowSource *source, const TmVerti
                         TmCsr *rows)
 {
     *rows = (TmCsr){vertices->count, source->columns, vertices->cell_starts};
-    TM_TRY(TM_NEW(scope, rows->indices, tm_csr_cells(rows)));
-    TM_TRY(TM_NEW(scope, rows->values, tm_csr_cells(rows)));
+    TM_TRY(tm_csr_allocate_cells(scope, rows));
     return copy_rows((Copying){scope, source, vertices, rows->indices, rows->values});
 }
 

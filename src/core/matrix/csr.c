@@ -15,6 +15,12 @@ TmStatus tm_csr_allocate(TmScope *scope, int32_t rows, int32_t columns, int64_t 
     return TM_NEW(scope, matrix->values, cells);
 }
 
+TmStatus tm_csr_allocate_cells(TmScope *scope, TmCsr *matrix)
+{
+    TM_TRY(TM_NEW(scope, matrix->indices, tm_csr_cells(matrix)));
+    return TM_NEW(scope, matrix->values, tm_csr_cells(matrix));
+}
+
 void tm_csr_free(TmCsr *matrix)
 {
     tm_free(matrix->starts);

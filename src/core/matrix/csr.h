@@ -37,6 +37,8 @@ static inline TmRow tm_csr_row(const TmCsr *matrix, int32_t row)
 /* Sets the shape and starts[0]; the caller fills in the rest. */
 TmStatus tm_csr_allocate(TmScope *scope, int32_t rows, int32_t columns, int64_t cells,
                          TmCsr *matrix);
+/* The indices and values that its starts call for. */
+TmStatus tm_csr_allocate_cells(TmScope *scope, TmCsr *matrix);
 void tm_csr_free(TmCsr *matrix);
 TmStatus tm_csr_transpose(TmScope *scope, const TmCsr *matrix, TmCsr *transposed);
 /* How many rows have each column. */

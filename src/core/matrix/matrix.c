@@ -45,17 +45,8 @@ bool tm_matrix_is_canonical(const TmMatrix *matrix, TmShape shape)
     return terms_are_canonical(&matrix->terms, shape.term_bytes);
 }
 
-static TmStatus copy_some_cells(void *work, int64_t first, int64_t end)
+void tm_matrix_copy_frame(const TmMatrix *from, const TmMatrix *to)
 {
-    const TmCsr *from = work, *to = from + 1;
-    memcpy(to->indices + first, from->indices + first, (size_t)(end - first) * sizeof *to->indices);
-    memcpy(to->values + first, from->values + first, (size_t)(end - first) * sizeof *to->values);
-    return TM_OK;
-}
-
-TmStatus tm_matrix_copy(TmScope *scope, const TmMatrix *from, const TmMatrix *to)
-{
-    const int64_t cells_per_task = 1 << 19;
     TmShape shape = tm_matrix_shape(from);
     memcpy(to->doc_ids, from->doc_ids, (size_t)shape.documents * sizeof *to->doc_ids);
     memcpy(to->cells.starts, from->cells.starts,
@@ -63,6 +54,4 @@ TmStatus tm_matrix_copy(TmScope *scope, const TmMatrix *from, const TmMatrix *to
     memcpy(to->terms.starts, from->terms.starts,
            ((size_t)shape.terms + 1) * sizeof *to->terms.starts);
     memcpy(to->terms.bytes, from->terms.bytes, (size_t)shape.term_bytes);
-    return tm_run_in_ranges(scope, shape.cells / cells_per_task, shape.cells, cells_per_task,
-                            copy_some_cells, (TmCsr[]){from->cells, to->cells});
 }

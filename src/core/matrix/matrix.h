@@ -28,8 +28,8 @@ static inline TmShape tm_matrix_shape(const TmMatrix *matrix)
     return shape;
 }
 
-/* Into arrays of the same sizes, on as many threads as that is worth. */
-TmStatus tm_matrix_copy(TmScope *scope, const TmMatrix *from, const TmMatrix *to);
+/* All but the cells' indices and values, into arrays of the same sizes. */
+void tm_matrix_copy_frame(const TmMatrix *from, const TmMatrix *to);
 
 /* Arrays of the sizes in `shape` may hold anything: nothing outside them is read. */
 bool tm_matrix_is_canonical(const TmMatrix *matrix, TmShape shape);

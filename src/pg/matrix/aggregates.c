@@ -165,15 +165,15 @@ Datum csr_agg_add_matrix(PG_FUNCTION_ARGS)
 static Datum merge_parts(Group *group)
 {
     TmScope *scratch = child_scope(group->builder.scope);
-    TmMatrix matrix;
-    bool repeats_ids = false;
+    TmMergedCounts merged = {0};
     Datum value = 0;
-    require_ok(scratch, tm_merge_counts(scratch, group->parts.items, group->parts.count, &matrix,
-                                        &repeats_ids));
-    if (!repeats_ids && group->builder.runs.count == 0) {
-        value = canonical_csr_matrix(scratch, &matrix);
+    require_ok(scratch, tm_merge_counts(scratch, group->parts.items, group->parts.count, &merged));
+    if (!merged.repeats_ids && group->builder.runs.count == 0) {
+        value = merged_csr_matrix(scratch, &merged);
     } else {
-        require_ok(scratch, tm_builder_add_matrix(&group->builder, &matrix));
+        require_ok(scratch, tm_csr_allocate_cells(scratch, &merged.matrix.cells));
+        require_ok(scratch, tm_unpack_documents(merged.cells, &merged.matrix.cells));
+        require_ok(scratch, tm_builder_add_matrix(&group->builder, &merged.matrix));
         group->parts.count = 0;
     }
     tm_scope_destroy(scratch);

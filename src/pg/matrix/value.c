@@ -76,11 +76,12 @@ static Header *new_value(TmShape shape)
     return header;
 }
 
-Datum canonical_csr_matrix(TmScope *scope, const TmMatrix *matrix)
+Datum merged_csr_matrix(TmScope *scope, const TmMergedCounts *merged)
 {
-    Header *header = new_value(tm_matrix_shape(matrix));
-    TmMatrix copy = arrays_of(header);
-    require_ok(scope, tm_matrix_copy(scope, matrix, &copy));
+    Header *header = new_value(tm_matrix_shape(&merged->matrix));
+    TmMatrix matrix = arrays_of(header);
+    tm_matrix_copy_frame(&merged->matrix, &matrix);
+    require_ok(scope, tm_unpack_documents(merged->cells, &matrix.cells));
     return PointerGetDatum(header);
 }
 

@@ -4,6 +4,7 @@
 
 #include "utils/builtins.h"
 
+#include "core/corpus/count_parts.h"
 #include "core/matrix/assembly.h"
 
 /* Of the stored, text and binary forms alike. */
@@ -12,8 +13,8 @@
 /* Makes a canonical value from rows and terms in any order. No id or term may repeat. */
 Datum make_csr_matrix(TmScope *scope, const int64 *doc_ids, const TmStrings *terms,
                       const TmCsr *cells);
-/* The same of a matrix that is canonical already. */
-Datum canonical_csr_matrix(TmScope *scope, const TmMatrix *matrix);
+/* The same of merged parts that repeat no id. */
+Datum merged_csr_matrix(TmScope *scope, const TmMergedCounts *merged);
 /* With TM_KEEP_REPEATS the result is fit only for open_partial_matrix. */
 Datum assemble_csr_matrix(const TmBuilder *builder, TmRepeats repeats);
 

@@ -8,6 +8,7 @@
 
 #include "utils/memutils.h"
 
+#include "core/corpus/pending_rows.h"
 #include "pg/model/scan/rows.h"
 #include "pg/model/scan/scanner.h"
 #include "pg/runtime/core.h"
@@ -205,7 +206,7 @@ TmString scanner_finish(Scanner *scanner, TmScope *scope)
     TmPartContents contents = {
         .keys = scanner->keys.strings, .facts = scanner->facts.items, .marks = &scanner->marks};
     keep_counts(scanner);
-    contents.counts = scanner->counts;
+    contents.counts = tm_pending_runs(&scanner->counts);
     contents.groups = *tm_string_set_strings(&scanner->groups);
     contents.terms = strings_in_utf8(scanner->scope, tm_string_set_strings(&scanner->terms));
     contents.forms = analyzer_finish(scanner->analyzer);

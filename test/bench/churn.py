@@ -15,14 +15,15 @@ DELETED_LINES = 100
 
 # The value that tells the lines apart, as an expression of their number i.
 TEMPLATE = "'connection reset by peer while reading the response header for request ' || {}"
+MORE_TEXT = "'from upstream gateway cluster, retry scheduled, client session closed, ' || "
+WORD = "'user' || translate(i::text, '0123456789', 'bcdfghjklm')"
 VALUES = {
     "A long number": "(1000000 + i)",
     "A short number": "i",
-    "A word": "'user' || translate(i::text, '0123456789', 'bcdfghjklm')",
-    "A word, after more text": (
-        "'from upstream gateway cluster, retry scheduled, client session closed, user' || "
-        "translate(i::text, '0123456789', 'bcdfghjklm')"
-    ),
+    "A name with digits, after more text": MORE_TEXT + "'srv-' || i",
+    "A word": WORD,
+    "A word that every tenth lacks": f"CASE WHEN mod(i, 10) = 1 THEN '' ELSE {WORD} END",
+    "A word, after more text": MORE_TEXT + WORD,
 }
 
 

@@ -340,6 +340,29 @@ def test_rare_codes_do_not_turn_common_ones_into_ids(db, word, every):
     assert db.execute(copies).fetchall() == [(key,) for key in range(every, 300, every)]
 
 
+@pytest.mark.parametrize(
+    "body, is_id",
+    [
+        ("'Disk full on host SRV-' || i || ' in rack r' || i % 2", True),
+        ("'Disk full on host SRV-' || i % 31 || ' in rack r' || i % 2", False),
+        ("'SRV-' || i || ' r' || i % 2", False),
+        ("translate(i::text, '0123456789', 'bcdfghjklm') || 'y is like SRV-' || i || ' r1'", False),
+    ],
+    ids=["ever new", "recurring", "no words", "no template"],
+)
+def test_a_template_s_ever_new_names_with_digits_are_ids(db, body, is_id):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(1, 400) i")
+    db.execute("CALL textmine.create_model('m', 'docs', 'body', maintenance => 'manual')")
+    db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(401, 402) i")
+    db.execute("CALL textmine.update_model('m')")
+    terms = {
+        term for (term,) in db.execute("SELECT term FROM csr_terms(textmine.model_matrix('m'))")
+    }
+    assert "r1" in terms
+    assert any(term.startswith("srv") for term in terms) != is_id
+
+
 def test_a_word_with_ever_new_numbers_introduces_ids(db):
     db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
     add = """INSERT INTO docs SELECT i, format('Lease %%s expired with error %%s', i, 401 + i %% 2)

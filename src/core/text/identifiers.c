@@ -63,6 +63,18 @@ static bool is_public_code(TmString word, TmString prefix)
     return tm_is_listed(prefix, "cve iso kb v ") && word.length <= strlen("cve-2021-4422800");
 }
 
+TmString tm_shape_of(TmString word, char *room)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < word.length; i++) {
+        if (!tm_is_ascii_digit(word.bytes[i]))
+            room[length++] = word.bytes[i];
+        else if (i == 0 || !tm_is_ascii_digit(word.bytes[i - 1]))
+            room[length++] = TM_ANY_DIGITS;
+    }
+    return (TmString){room, length};
+}
+
 bool tm_introduces_identifier(TmString word)
 {
     return tm_is_listed(word, "acc account acct booking case customer ending id inc inv invoice nr "

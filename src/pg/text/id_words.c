@@ -1,9 +1,13 @@
 /*
  * In "reset for request 4711" the number is an id, and in "error 404" it is not. Templated lines
  * that kept such ids would be near-copies, which cost far more to cluster than copies do.
+ *
+ * A word such as "host4711" is more often a name that matters. So its shape is learned only from
+ * texts that are the same but for their digits.
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 
 #include "core/text/ascii.h"
@@ -22,6 +26,8 @@
 /* Later tokens are passed over, so that one table of figures cannot decide. */
 #define FIRST_TOKENS 64
 #define LONGEST_NUMBER 5
+#define LEAST_TEXTS_OF_TEMPLATE 10
+#define LEAST_WORDS_OF_TEMPLATE 3
 
 typedef struct Numbering {
     int32 uses;
@@ -35,6 +41,8 @@ typedef struct Census {
     TmStringSet pairs;
     TM_LIST(Numbering) numberings; /* by word */
     TM_LIST(int32) uses;           /* by pair */
+    TmStringSet templates;
+    TM_LIST(int32) template_texts;
 } Census;
 
 static void count_pair(Census *census, TmString word, TmString number)
@@ -56,17 +64,77 @@ static void count_pair(Census *census, TmString word, TmString number)
     numbering->has_code |= ++census->uses.items[pair] >= USES_OF_A_CODE;
 }
 
-static void count_numbers(Census *census, TmString text)
+typedef struct Opening {
+    const char *bytes;
+    TmTokens tokens;
+    int32 template_number; /* -1 unless most of it is words */
+} Opening;
+
+static void count_numbers(Census *census, const Opening *opening)
 {
-    TmScope *scratch = child_scope(census->scope);
-    TmTokens tokens = words_on_cpu(scratch, text);
-    for (uint32 i = 1; i < Min(tokens.count, FIRST_TOKENS); i++) {
-        TmString number = token_in(text.bytes, &tokens, i);
-        if (tokens.kinds[i - 1] == TM_TOKEN_WORD && number.length <= LONGEST_NUMBER &&
+    const TmTokens *tokens = &opening->tokens;
+    for (uint32 i = 1; i < tokens->count; i++) {
+        TmString number = token_in(opening->bytes, tokens, i);
+        if (tokens->kinds[i - 1] == TM_TOKEN_WORD && number.length <= LONGEST_NUMBER &&
             tm_span(number, tm_is_ascii_digit) == number.length)
-            count_pair(census, token_in(text.bytes, &tokens, i - 1), number);
+            count_pair(census, token_in(opening->bytes, tokens, i - 1), number);
     }
-    tm_scope_destroy(scratch);
+}
+
+static void count_shapes(Census *census, const Opening *opening)
+{
+    for (uint32 i = 0; i < opening->tokens.count; i++) {
+        if (opening->tokens.kinds[i] != TM_TOKEN_ALPHANUMERIC)
+            continue;
+        TmFoldBuffer folded, shape;
+        TmString word = tm_fold(token_in(opening->bytes, &opening->tokens, i), false, &folded);
+        if (word.length > 0)
+            count_pair(census, tm_shape_of(word, shape.bytes), word);
+    }
+}
+
+static int32 count_template(Census *census, const Opening *opening)
+{
+    StringInfoData words;
+    int32 word_count = 0, mixed_count = 0, number = -1;
+    initStringInfo(&words);
+    for (uint32 i = 0; i < opening->tokens.count; i++) {
+        TmString token = token_in(opening->bytes, &opening->tokens, i);
+        mixed_count += opening->tokens.kinds[i] == TM_TOKEN_ALPHANUMERIC;
+        if (opening->tokens.kinds[i] != TM_TOKEN_WORD)
+            continue;
+        appendStringInfo(&words, "%.*s ", (int)token.length, token.bytes);
+        word_count++;
+    }
+    if (word_count >= LEAST_WORDS_OF_TEMPLATE && word_count > mixed_count) {
+        require_ok(census->scope,
+                   tm_string_set_add(&census->templates, string_of(words.data), &number));
+        if ((size_t)number == census->template_texts.count)
+            require_ok(census->scope, TM_APPEND(census->scope, census->template_texts, 0));
+        census->template_texts.items[number]++;
+    }
+    pfree(words.data);
+    return number;
+}
+
+static void take_census(Census *census, const TmStrings *texts)
+{
+    Opening *openings;
+    require_ok(census->scope, TM_NEW(census->scope, openings, texts->count));
+    for (int32 i = 0; i < texts->count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        TmString text = tm_string_at(texts, i);
+        text = tm_first(text, Min(text.length, (size_t)16 * FIRST_TOKENS));
+        Opening *opening = &openings[i];
+        *opening = (Opening){text.bytes, words_on_cpu(census->scope, text)};
+        opening->tokens.count = Min(opening->tokens.count, FIRST_TOKENS);
+        opening->template_number = count_template(census, opening);
+        count_numbers(census, opening);
+    }
+    for (const Opening *opening = openings; opening < openings + texts->count; opening++)
+        if (opening->template_number >= 0 &&
+            census->template_texts.items[opening->template_number] >= LEAST_TEXTS_OF_TEMPLATE)
+            count_shapes(census, opening);
 }
 
 List *find_id_words(const ReadingRules *rules, const TmStrings *sample)
@@ -75,12 +143,9 @@ List *find_id_words(const ReadingRules *rules, const TmStrings *sample)
     Census census = {scope};
     require_ok(scope, tm_string_set_init(scope, &census.words));
     require_ok(scope, tm_string_set_init(scope, &census.pairs));
+    require_ok(scope, tm_string_set_init(scope, &census.templates));
     TmStrings texts = clean_sample(scope, rules, sample, SAMPLED_TEXTS);
-    for (int32 i = 0; i < texts.count; i++) {
-        CHECK_FOR_INTERRUPTS();
-        TmString text = tm_string_at(&texts, i);
-        count_numbers(&census, tm_first(text, Min(text.length, (size_t)16 * FIRST_TOKENS)));
-    }
+    take_census(&census, &texts);
     List *words = NIL;
     for (int32 i = 0; (size_t)i < census.numberings.count; i++) {
         Numbering numbering = census.numberings.items[i];

@@ -34,7 +34,7 @@ typedef struct ReadingRules {
     Analysis analysis;
     bool strips[STRIP_KINDS];
     List *boilerplate; /* lines to drop, as find_boilerplate gives them */
-    List *id_words;    /* folded; a number after one of them is an id */
+    List *id_words;    /* folded: words after which a number is an id, and the shapes of ids */
 } ReadingRules;
 
 #endif

@@ -29,6 +29,7 @@ struct TermMaker {
     TmStringSet stop_keys;          /* of the language's stop words, if they have variants */
     MemoryContext call_context;     /* holds one call's strings */
     TmStringSet stop_terms;         /* of the user's */
+    TmStringSet id_shapes;
     TmCutWords words;
     Terms terms;
 };
@@ -114,6 +115,13 @@ static void add_acronym(TermMaker *maker, TmString capitals)
     add_term(maker, string_of(term), capitals);
 }
 
+static bool is_id(const TermMaker *maker, TmString word)
+{
+    TmFoldBuffer shape;
+    return tm_is_identifier(word) || (maker->id_shapes.slots != NULL &&
+                                      is_in(&maker->id_shapes, tm_shape_of(word, shape.bytes)));
+}
+
 static void add_terms_of_word(TermMaker *maker, TmString spelling)
 {
     const Language *language = maker->language;
@@ -122,7 +130,7 @@ static void add_terms_of_word(TermMaker *maker, TmString spelling)
     TmString word = tm_without_clitics(folded, language->is_turkish);
     if (language->is_korean && maker->variants != NULL)
         word = tm_without_particle(word);
-    if (!tm_has_term_length(word) || (maker->rules.strips[STRIP_IDS] && tm_is_identifier(word)))
+    if (!tm_has_term_length(word) || (maker->rules.strips[STRIP_IDS] && is_id(maker, word)))
         return;
     size_t before = maker->terms.count;
     if (!is_stop_word(maker, word) &&
@@ -237,6 +245,19 @@ static void make_stop_keys(TermMaker *maker)
     }
 }
 
+static void list_id_shapes(TermMaker *maker)
+{
+    ListCell *cell;
+    foreach (cell, maker->rules.id_words) {
+        TmString word = to_utf8(string_of(lfirst(cell)));
+        if (memchr(word.bytes, TM_ANY_DIGITS, word.length) == NULL)
+            continue;
+        if (maker->id_shapes.slots == NULL)
+            require_ok(maker->scope, tm_string_set_init(maker->scope, &maker->id_shapes));
+        add_to(&maker->id_shapes, word);
+    }
+}
+
 TermMaker *term_maker_create(TmScope *scope, const Language *language, const ReadingRules *rules)
 {
     TermMaker *maker = palloc(sizeof *maker);
@@ -247,6 +268,7 @@ TermMaker *term_maker_create(TmScope *scope, const Language *language, const Rea
         maker->variants = tm_variant_rules(language->function_words);
     if (maker->variants != NULL && maker->variants != tm_variant_rules(NULL))
         make_stop_keys(maker);
+    list_id_shapes(maker);
     if (rules->stop_words != NIL)
         require_ok(scope, tm_string_set_init(scope, &maker->stop_terms));
     ListCell *cell;

@@ -74,15 +74,9 @@ TmEdges tm_edges(TmGraphUpdate *update, int32_t vertex)
     const CachedEdges *cached = tm_cache_find(update->cache, TM_CACHED_EDGES, vertex);
     if (cached != NULL)
         return (TmEdges){cached->items, cached->count};
-    const TmRecord *record = tm_record(update, vertex);
-    uint32_t degree = record->rank.degree;
+    uint32_t degree = tm_record(update, vertex)->rank.degree;
     if (degree == 0)
         return (TmEdges){0};
-    /* Lines of one template may have thousands of such satellites, whose records tell all. */
-    if (degree == 1 && record->vote != vertex) {
-        TmNeighbor only = {record->vote, (TmSimilarity)record->rank.similarity_sum};
-        return cache_edges(update, vertex, (TmEdges){&only, 1});
-    }
     update->unpacked.count = 0;
     update->store.read_edges(update->store.owner, vertex, update->scope, &update->unpacked);
     TmEdges edges = {update->unpacked.items, update->unpacked.count};

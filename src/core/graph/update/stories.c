@@ -131,6 +131,16 @@ static void note_star(TmGraphUpdate *update, TmNumberSet *vertices, int32_t cent
     tm_pause(update);
 }
 
+/* Only between two centers can a key decide. */
+static void note_contested(TmGraphUpdate *update, TmNumberSet *vertices, int32_t center)
+{
+    TmEdges edges = tm_neighborhood(update, center);
+    TM_FOR_EACH (edge, edges)
+        if (tm_record(update, edge->vertex)->kept_stars > 1)
+            tm_note(update, vertices, edge->vertex);
+    tm_pause(update);
+}
+
 /* A center still has the id of its cluster, if it had one before the update. */
 static void find_heads(Gathering *gathering)
 {
@@ -148,7 +158,7 @@ static void find_heads(Gathering *gathering)
         if (change->kind != TM_REFILLED_VERTEX)
             tm_note(update, &unsure, change->vertex);
         if (change->kind == TM_REKEYED_VERTEX) {
-            note_star(update, &unsure, change->vertex);
+            note_contested(update, &unsure, change->vertex);
             summon_head_itself(gathering, change->vertex);
             tm_note(update, &moved, change->vertex);
         }
@@ -176,7 +186,8 @@ static void announce_new_rank(Gathering *gathering, int32_t vertex)
     summon_head_of(gathering, vertex);
     TmNumbers members = vertices_of_head(gathering->update, vertex);
     TM_FOR_EACH (member, members)
-        summon_those_tied_to(gathering, *member);
+        if (*member == vertex || tm_record(gathering->update, *member)->rank.degree > 1)
+            summon_those_tied_to(gathering, *member);
     tm_free(members.items);
 }
 

@@ -105,7 +105,10 @@ static bool may_have_moved(Election *election, FormerRank former, int direction)
 static void doubt(Election *election, int32_t voter, int32_t fallen)
 {
     const TmRecord *record = tm_record(election->update, voter);
-    if (record->vote == fallen && !record->is_reshaped)
+    if (record->vote != fallen || record->is_reshaped)
+        return;
+    /* A template's bare line has thousands of satellites with no other neighbor to turn to. */
+    if (record->rank.degree > 1 || voter == fallen || outranks(election->update, voter, fallen))
         tm_note(election->update, &election->undecided, voter);
 }
 

@@ -165,3 +165,19 @@ def test_deleting_what_hundreds_of_near_copies_list(db):
     db.execute("DELETE FROM docs WHERE id <= 8")
     db.execute("CALL textmine.update_model('m')")
     assert_right_answer(db)
+
+
+def test_a_large_model_takes_a_backlog_in_large_batches(db):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    add = "INSERT INTO docs SELECT i, 'printer w' || mod(i, 7) FROM generate_series(%s::int, %s) i"
+    db.execute(add, [1, 220_000])
+    db.execute(
+        "CALL textmine.create_model('m', 'docs', 'body', topics => 0, maintenance => 'manual')"
+    )
+    db.execute(add, [220_001, 232_000])
+    db.execute("CALL textmine.update_model('m')")
+    batches = (
+        "SELECT count(*) FROM m._documents WHERE doc_id > 220000 GROUP BY xmin::text ORDER BY 1"
+    )
+    assert db.execute(batches).fetchall() == [(1_000,), (11_000,)]
+    assert scalar(db, "SELECT sum(doc_count) FROM m.stories") == 232_000

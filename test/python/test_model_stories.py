@@ -252,3 +252,16 @@ def test_stories_do_not_chain_unrelated_tweets(db, corpus):
     insert_rows(db, ((row["id"], row["body"]) for row in rows))
     db.execute("CALL textmine.create_model('m', 'docs', 'body', topics => 0)")
     assert scalar(db, "SELECT max(doc_count) FROM m.stories") < 0.15 * len(rows)
+
+
+def test_a_copy_with_a_smaller_key_wins_the_ties_of_full_lists(db):
+    lines = [(key, f"disk full on pool n{key}", None, None) for key in range(1, 101)]
+    others = [(key, f"w{key}", None, None) for key in range(101, 2000)]
+    create(db, lines + others, ", maintenance => 'manual'")
+    for change in [
+        "INSERT INTO docs SELECT 0, body FROM docs WHERE id = 100",
+        "DELETE FROM docs WHERE id = 0",
+    ]:
+        db.execute(change)
+        update(db)
+        assert_naive(db)

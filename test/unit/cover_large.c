@@ -119,3 +119,42 @@ TEST(update_keeps_the_order_of_trials_in_a_tangle)
         tm_scope_destroy(child);
     }
 }
+
+/* Two stars. One member of the second has a copy, and is tied to four members of the first. */
+enum {
+    FIRST_HEAD,
+    LAST_TIED = 4,
+    SECOND_HEAD = 40,
+    ENVOY,
+    LAST_CLOSE = ENVOY + 5,
+    ENVOY_COPY = 76
+};
+
+static void move_envoy(TmScope *scope, StoredGraph *graph, bool has_envoy, bool has_copy)
+{
+    TmCsr rows;
+    CHECK_OK(tm_csr_allocate(scope, ENVOY_COPY + 1, ENVOY_COPY, 2 * (ENVOY_COPY + 1), &rows));
+    for (int32_t key = 0, cell = 0; key <= ENVOY_COPY; rows.starts[++key] = cell) {
+        if ((key == ENVOY && !has_envoy) || (key == ENVOY_COPY && !has_copy))
+            continue;
+        int32_t head = key < SECOND_HEAD ? FIRST_HEAD : SECOND_HEAD;
+        bool is_tied = key <= LAST_TIED, is_close = key > ENVOY && key <= LAST_CLOSE;
+        rows.indices[cell] = head;
+        rows.values[cell++] = is_close ? 3.9F : is_tied ? 3 + 0.1F * (float)key : 3;
+        if (key == head)
+            continue;
+        rows.indices[cell] = is_tied || key == ENVOY_COPY ? ENVOY : key;
+        rows.values[cell++] = 4;
+    }
+    graph_update(graph, &rows);
+    graph_check(graph, &rows);
+}
+
+TEST(update_finds_the_parent_again_when_a_member_stops_being_a_delegate)
+{
+    StoredGraph *graph = graph_create(scope, (TmGraphOptions){tm_threshold_steps(0.5), 0}, 0);
+    move_envoy(scope, graph, true, true);
+    move_envoy(scope, graph, false, true); /* its key rises past those of the other members */
+    move_envoy(scope, graph, true, false);
+    move_envoy(scope, graph, false, false);
+}

@@ -340,27 +340,60 @@ def test_rare_codes_do_not_turn_common_ones_into_ids(db, word, every):
     assert db.execute(copies).fetchall() == [(key,) for key in range(every, 300, every)]
 
 
+SOME_WORD = "translate(i::text, '0123456789', 'bcdfghjklm')"
+
+
+def terms_after_a_build_and_an_update(db, body, options=""):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(101, 500) i")
+    db.execute(f"CALL textmine.create_model('m', 'docs', 'body', maintenance => 'manual'{options})")
+    db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(501, 502) i")
+    db.execute("CALL textmine.update_model('m')")
+    return {
+        term for (term,) in db.execute("SELECT term FROM csr_terms(textmine.model_matrix('m'))")
+    }
+
+
 @pytest.mark.parametrize(
     "body, is_id",
     [
         ("'Disk full on host SRV-' || i || ' in rack r' || i % 2", True),
-        ("'Disk full on host SRV-' || i % 31 || ' in rack r' || i % 2", False),
+        ("'The pool of SRV-' || i || '''s disk is full in rack r' || i % 2", True),
+        ("'Disk full in rack r1 today\n```\nmount srv' || i || '\n```'", True),
+        ("'Disk full on host SRV-' || 100 + i % 31 || ' in rack r' || i % 2", False),
+        ("'Disk full with error SRV-' || i || ' in rack r' || i % 2", False),
         ("'SRV-' || i || ' r' || i % 2", False),
-        ("translate(i::text, '0123456789', 'bcdfghjklm') || 'y is like SRV-' || i || ' r1'", False),
+        (f"{SOME_WORD} || 'y is like SRV-' || i || ' r1'", False),
     ],
-    ids=["ever new", "recurring", "no words", "no template"],
+    ids=["ever new", "clitic", "in code", "recurring", "status", "no words", "no template"],
 )
 def test_a_template_s_ever_new_names_with_digits_are_ids(db, body, is_id):
-    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
-    db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(1, 400) i")
-    db.execute("CALL textmine.create_model('m', 'docs', 'body', maintenance => 'manual')")
-    db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(401, 402) i")
-    db.execute("CALL textmine.update_model('m')")
-    terms = {
-        term for (term,) in db.execute("SELECT term FROM csr_terms(textmine.model_matrix('m'))")
-    }
+    terms = terms_after_a_build_and_an_update(db, body)
     assert "r1" in terms
     assert any(term.startswith("srv") for term in terms) != is_id
+
+
+def test_a_learned_shape_holds_in_turkish(db):
+    body = "'Disk sunucusu SIP-' || i || ' bugün tamamen dolu'"
+    terms = terms_after_a_build_and_an_update(db, body, ", language => 'turkish'")
+    assert "disk" in terms
+    assert not any(character.isdigit() for term in terms for character in term)
+
+
+@pytest.mark.parametrize(
+    "line, name, uses",
+    [
+        ("'Your parcel A' || 1000000 + i || ' has been shipped today'", "a320", 2),
+        ("'Your parcel A' || i || ' has been shipped today'", "a4", 2),
+        ("'Heap usage is now ' || i || 'G on this node'", "5g", 2),
+        ("'The scanner found KB' || i || ' in the base image'", "kb4099", 2),
+        ("'The parser met ORA-00' || i || ' in the nightly job'", "ora-00942", 40),
+    ],
+    ids=["ids anyway", "short name", "short measure", "public code", "recurs in prose"],
+)
+def test_a_template_does_not_take_names_from_other_texts(db, line, name, uses):
+    body = f"CASE WHEN i <= 100 + {uses} THEN {SOME_WORD} || 'y asks about {name}' ELSE {line} END"
+    assert name in terms_after_a_build_and_an_update(db, body)
 
 
 def test_a_word_with_ever_new_numbers_introduces_ids(db):

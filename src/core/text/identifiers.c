@@ -63,18 +63,6 @@ static bool is_public_code(TmString word, TmString prefix)
     return tm_is_listed(prefix, "cve iso kb v ") && word.length <= strlen("cve-2021-4422800");
 }
 
-TmString tm_shape_of(TmString word, char *room)
-{
-    size_t length = 0;
-    for (size_t i = 0; i < word.length; i++) {
-        if (!tm_is_ascii_digit(word.bytes[i]))
-            room[length++] = word.bytes[i];
-        else if (i == 0 || !tm_is_ascii_digit(word.bytes[i - 1]))
-            room[length++] = TM_ANY_DIGITS;
-    }
-    return (TmString){room, length};
-}
-
 bool tm_introduces_identifier(TmString word)
 {
     return tm_is_listed(word, "acc account acct booking case customer ending id inc inv invoice nr "
@@ -108,4 +96,22 @@ bool tm_is_identifier(TmString word)
         word = tm_after(word, TM_MAX(part.length, 1));
     }
     return false;
+}
+
+TmString tm_shape_of(TmString spelling, TmFoldBuffer *buffer)
+{
+    TmFoldBuffer folded;
+    TmString word = tm_without_clitics(tm_fold(spelling, false, &folded), false);
+    TmString prefix = {word.bytes, tm_span(word, tm_is_ascii_letter)};
+    size_t length = 0;
+    if (count_digits(word) < NUMBERED_DIGITS || is_public_code(word, prefix) ||
+        tm_is_identifier(word))
+        return (TmString){buffer->bytes, 0};
+    for (size_t i = 0; i < word.length; i++) {
+        if (!tm_is_ascii_digit(word.bytes[i]))
+            buffer->bytes[length++] = word.bytes[i];
+        else if (i == 0 || !tm_is_ascii_digit(word.bytes[i - 1]))
+            buffer->bytes[length++] = TM_ANY_DIGITS;
+    }
+    return (TmString){buffer->bytes, length};
 }

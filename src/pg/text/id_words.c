@@ -13,6 +13,7 @@
 #include "core/text/ascii.h"
 #include "core/text/fold.h"
 #include "core/text/identifiers.h"
+#include "core/text/term_kinds.h"
 #include "pg/runtime/core.h"
 #include "pg/text/cleaner.h"
 #include "pg/text/encoding.h"
@@ -35,17 +36,23 @@ typedef struct Numbering {
     bool has_code;
 } Numbering;
 
+typedef struct Tally {
+    int32 uses;
+    bool may_be_id;
+} Tally;
+
 typedef struct Census {
     TmScope *scope;
     TmStringSet words;
     TmStringSet pairs;
     TM_LIST(Numbering) numberings; /* by word */
-    TM_LIST(int32) uses;           /* by pair */
+    TM_LIST(Tally) tallies;        /* by pair */
     TmStringSet templates;
     TM_LIST(int32) template_texts;
 } Census;
 
-static void count_pair(Census *census, TmString word, TmString number)
+/* A use where no id is expected can only speak against learning the word. */
+static void count_pair(Census *census, TmString word, TmString number, bool may_be_id)
 {
     TmScope *scope = census->scope;
     TmFoldBuffer buffer;
@@ -57,11 +64,13 @@ static void count_pair(Census *census, TmString word, TmString number)
     require_ok(scope, tm_string_set_add(&census->pairs, string_of(name), &pair));
     pfree(name);
     if (pair == pairs)
-        require_ok(scope, TM_APPEND(scope, census->uses, 0));
+        require_ok(scope, TM_APPEND(scope, census->tallies, (Tally){0}));
     Numbering *numbering = &census->numberings.items[place];
+    Tally *tally = &census->tallies.items[pair];
     numbering->uses++;
-    numbering->distinct += pair == pairs;
-    numbering->has_code |= ++census->uses.items[pair] >= USES_OF_A_CODE;
+    numbering->distinct += may_be_id && !tally->may_be_id;
+    tally->may_be_id |= may_be_id;
+    numbering->has_code |= ++tally->uses >= USES_OF_A_CODE;
 }
 
 typedef struct Opening {
@@ -77,19 +86,33 @@ static void count_numbers(Census *census, const Opening *opening)
         TmString number = token_in(opening->bytes, tokens, i);
         if (tokens->kinds[i - 1] == TM_TOKEN_WORD && number.length <= LONGEST_NUMBER &&
             tm_span(number, tm_is_ascii_digit) == number.length)
-            count_pair(census, token_in(opening->bytes, tokens, i - 1), number);
+            count_pair(census, token_in(opening->bytes, tokens, i - 1), number, true);
     }
+}
+
+static bool follows_status_word(const Opening *opening, uint32 token)
+{
+    TmFoldBuffer buffer;
+    return token > 0 && tm_introduces_status(tm_fold(
+                            token_in(opening->bytes, &opening->tokens, token - 1), false, &buffer));
 }
 
 static void count_shapes(Census *census, const Opening *opening)
 {
+    bool is_templated =
+        opening->template_number >= 0 &&
+        census->template_texts.items[opening->template_number] >= LEAST_TEXTS_OF_TEMPLATE;
     for (uint32 i = 0; i < opening->tokens.count; i++) {
         if (opening->tokens.kinds[i] != TM_TOKEN_ALPHANUMERIC)
             continue;
-        TmFoldBuffer folded, shape;
-        TmString word = tm_fold(token_in(opening->bytes, &opening->tokens, i), false, &folded);
-        if (word.length > 0)
-            count_pair(census, tm_shape_of(word, shape.bytes), word);
+        TmString name = token_in(opening->bytes, &opening->tokens, i);
+        if (tm_starts_with(name, TM_CODE_MARK))
+            name = tm_after(name, strlen(TM_CODE_MARK));
+        TmFoldBuffer folded, buffer;
+        TmString shape = tm_shape_of(name, &buffer);
+        if (shape.length > 0)
+            count_pair(census, shape, tm_fold(name, false, &folded),
+                       is_templated && !follows_status_word(opening, i));
     }
 }
 
@@ -100,7 +123,8 @@ static int32 count_template(Census *census, const Opening *opening)
     initStringInfo(&words);
     for (uint32 i = 0; i < opening->tokens.count; i++) {
         TmString token = token_in(opening->bytes, &opening->tokens, i);
-        mixed_count += opening->tokens.kinds[i] == TM_TOKEN_ALPHANUMERIC;
+        mixed_count += opening->tokens.kinds[i] == TM_TOKEN_ALPHANUMERIC &&
+                       !tm_starts_with(token, TM_CODE_MARK);
         if (opening->tokens.kinds[i] != TM_TOKEN_WORD)
             continue;
         appendStringInfo(&words, "%.*s ", (int)token.length, token.bytes);
@@ -132,9 +156,7 @@ static void take_census(Census *census, const TmStrings *texts)
         count_numbers(census, opening);
     }
     for (const Opening *opening = openings; opening < openings + texts->count; opening++)
-        if (opening->template_number >= 0 &&
-            census->template_texts.items[opening->template_number] >= LEAST_TEXTS_OF_TEMPLATE)
-            count_shapes(census, opening);
+        count_shapes(census, opening);
 }
 
 List *find_id_words(const ReadingRules *rules, const TmStrings *sample)

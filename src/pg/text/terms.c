@@ -115,11 +115,11 @@ static void add_acronym(TermMaker *maker, TmString capitals)
     add_term(maker, string_of(term), capitals);
 }
 
-static bool is_id(const TermMaker *maker, TmString word)
+static bool is_id(const TermMaker *maker, TmString word, TmString spelling)
 {
     TmFoldBuffer shape;
     return tm_is_identifier(word) || (maker->id_shapes.slots != NULL &&
-                                      is_in(&maker->id_shapes, tm_shape_of(word, shape.bytes)));
+                                      is_in(&maker->id_shapes, tm_shape_of(spelling, &shape)));
 }
 
 static void add_terms_of_word(TermMaker *maker, TmString spelling)
@@ -130,7 +130,8 @@ static void add_terms_of_word(TermMaker *maker, TmString spelling)
     TmString word = tm_without_clitics(folded, language->is_turkish);
     if (language->is_korean && maker->variants != NULL)
         word = tm_without_particle(word);
-    if (!tm_has_term_length(word) || (maker->rules.strips[STRIP_IDS] && is_id(maker, word)))
+    if (!tm_has_term_length(word) ||
+        (maker->rules.strips[STRIP_IDS] && is_id(maker, word, spelling)))
         return;
     size_t before = maker->terms.count;
     if (!is_stop_word(maker, word) &&

@@ -349,9 +349,7 @@ def terms_after_a_build_and_an_update(db, body, options=""):
     db.execute(f"CALL textmine.create_model('m', 'docs', 'body', maintenance => 'manual'{options})")
     db.execute(f"INSERT INTO docs SELECT i, {body} FROM generate_series(501, 502) i")
     db.execute("CALL textmine.update_model('m')")
-    return {
-        term for (term,) in db.execute("SELECT term FROM csr_terms(textmine.model_matrix('m'))")
-    }
+    return column(db, "SELECT term FROM csr_terms(textmine.model_matrix('m'))")
 
 
 @pytest.mark.parametrize(

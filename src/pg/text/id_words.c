@@ -52,18 +52,17 @@ typedef struct Census {
 } Census;
 
 /* A use where no id is expected can only speak against learning the word. */
-static void count_pair(Census *census, TmString word, TmString number, bool may_be_id)
+static void count_pair(Census *census, TmString folded, TmString number, bool may_be_id)
 {
     TmScope *scope = census->scope;
-    TmFoldBuffer buffer;
-    int32 place, pair, pairs = tm_string_set_strings(&census->pairs)->count;
-    require_ok(scope, tm_string_set_add(&census->words, tm_fold(word, false, &buffer), &place));
+    int32 place, pair;
+    require_ok(scope, tm_string_set_add(&census->words, folded, &place));
     if ((size_t)place == census->numberings.count)
         require_ok(scope, TM_APPEND(scope, census->numberings, (Numbering){0}));
     char *name = psprintf("%d %.*s", place, (int)number.length, number.bytes);
     require_ok(scope, tm_string_set_add(&census->pairs, string_of(name), &pair));
     pfree(name);
-    if (pair == pairs)
+    if ((size_t)pair == census->tallies.count)
         require_ok(scope, TM_APPEND(scope, census->tallies, (Tally){0}));
     Numbering *numbering = &census->numberings.items[place];
     Tally *tally = &census->tallies.items[pair];
@@ -79,22 +78,24 @@ typedef struct Opening {
     int32 template_number; /* -1 unless most of it is words */
 } Opening;
 
+/* Folded, and empty before the first token. */
+static TmString word_before(const Opening *opening, uint32 token, TmFoldBuffer *buffer)
+{
+    if (token == 0)
+        return string_of("");
+    return tm_fold(token_in(opening->bytes, &opening->tokens, token - 1), false, buffer);
+}
+
 static void count_numbers(Census *census, const Opening *opening)
 {
     const TmTokens *tokens = &opening->tokens;
+    TmFoldBuffer buffer;
     for (uint32 i = 1; i < tokens->count; i++) {
         TmString number = token_in(opening->bytes, tokens, i);
         if (tokens->kinds[i - 1] == TM_TOKEN_WORD && number.length <= LONGEST_NUMBER &&
             tm_span(number, tm_is_ascii_digit) == number.length)
-            count_pair(census, token_in(opening->bytes, tokens, i - 1), number, true);
+            count_pair(census, word_before(opening, i, &buffer), number, true);
     }
-}
-
-static bool follows_status_word(const Opening *opening, uint32 token)
-{
-    TmFoldBuffer buffer;
-    return token > 0 && tm_introduces_status(tm_fold(
-                            token_in(opening->bytes, &opening->tokens, token - 1), false, &buffer));
 }
 
 static void count_shapes(Census *census, const Opening *opening)
@@ -108,11 +109,11 @@ static void count_shapes(Census *census, const Opening *opening)
         TmString name = token_in(opening->bytes, &opening->tokens, i);
         if (tm_starts_with(name, TM_CODE_MARK))
             name = tm_after(name, strlen(TM_CODE_MARK));
-        TmFoldBuffer folded, buffer;
+        TmFoldBuffer folded, buffer, before;
         TmString shape = tm_shape_of(name, &buffer);
         if (shape.length > 0)
             count_pair(census, shape, tm_fold(name, false, &folded),
-                       is_templated && !follows_status_word(opening, i));
+                       is_templated && !tm_introduces_status(word_before(opening, i, &before)));
     }
 }
 

@@ -1,18 +1,17 @@
-// The join on the GPU. The queries are indexed a tile at a time, and all rows probe each tile, some
-// thousands to a launch (see join_kernels.cuh). The pairs that they find gather in one buffer, and
-// a radix sort puts them in the order of the result.
+// The join on the GPU. The queries are indexed a tile at a time, and rows probe each tile, some
+// thousands to a launch (see join_kernels.cuh). Rows that do not fit in memory all at once are sent
+// again for each tile.
 //
-// Under a cap, the buffer is sorted and trimmed from time to time, and each full list bars worse
-// pairs from then on. A launch that overflows the buffer is repeated with fewer probes, and a tile
-// whose result does not fit, with fewer queries. Rows that do not fit in memory all at once are
-// sent again for each tile.
-#include <cub/device/device_radix_sort.cuh>
+// - Where all queries' lists fit in memory, only earlier rows probe, and a pair goes to both its
+//   lists. That halves the work.
+// - Otherwise each tile gathers its own pairs. A launch that overflows their buffer is repeated
+// with
+//   fewer probes, and a tile whose result does not fit, with fewer queries.
 #include <cub/device/device_scan.cuh>
-#include <cub/device/device_select.cuh>
 
-#include "join_kernels.cuh"
+#include "join_lists.cuh"
+#include "join_pairs.cuh"
 #include "operations.h"
-#include "runtime.cuh"
 
 namespace join
 {
@@ -26,7 +25,6 @@ constexpr size_t MAX_PAIRS = 1 << 23;
 
 constexpr size_t ROW_BYTES = sizeof(int64_t);
 constexpr size_t CELL_BYTES = sizeof(int32_t) + sizeof(uint32_t);
-constexpr size_t PAIR_BYTES = 2 * sizeof(uint64_t) + 2; // twice for sorting, a flag, CUB's share
 
 // The run of rows that is in GPU memory.
 class Window
@@ -76,202 +74,34 @@ class Window
     gpu::Array<uint32_t> weights_;
 };
 
-// The pairs of one tile.
-class Pairs
+// The current tile, and the rows that probe it.
+class Prober
 {
   public:
-    Pairs(TmScope *scope, const TmJoinRequest &request) : scope_(scope), request_(request)
+    Prober(TmScope *scope, const TmJoinRequest &request, bool earlier_only)
+        : scope_(scope), vectors_(request.vectors),
+          partners_(request.partners), rule_{tm_least_estimate(request.threshold),
+                                             request.threshold, earlier_only}
     {
     }
 
-    TmStatus allocate(size_t capacity, size_t max_queries)
-    {
-        TM_TRY(buffers_[0].allocate(scope_, capacity));
-        TM_TRY(buffers_[1].allocate(scope_, capacity));
-        TM_TRY(kept_.allocate(scope_, capacity));
-        TM_TRY(bars_.allocate(scope_, max_queries));
-        TM_TRY(ends_.allocate(scope_, max_queries));
-        pairs_ = {buffers_[0].data(), buffers_[1].data()};
-        return counter_.allocate(scope_, 1);
-    }
-
-    TmStatus clear()
-    {
-        count_ = settled_ = 0;
-        TM_CUDA(scope_, cudaMemsetAsync(bars_.data(), 0xff, bars_.size() * sizeof(uint64_t),
-                                        gpu::stream()));
-        return write_counter();
-    }
-
-    Sink sink()
-    {
-        return {pairs_.Current(),
-                counter_.data(),
-                capacity(),
-                bars_.data(),
-                tm_least_estimate(request_.threshold),
-                request_.threshold,
-                request_.earlier_only};
-    }
-
-    // Takes the pairs of the last launch: all of them, or none if they did not fit.
-    TmStatus collect(bool *fitted)
-    {
-        uint32_t count = 0;
-        TM_TRY(counter_.download(scope_, &count, 1));
-        TM_TRY(gpu::finish(scope_));
-        *fitted = count <= capacity();
-        if (!*fitted)
-            return write_counter();
-        count_ = count;
-        return TM_OK;
-    }
-
-    // Sorts the pairs, and drops those past the cap.
-    TmStatus settle()
-    {
-        if (count_ == settled_)
-            return TM_OK;
-        TM_TRY(gpu::run_cub(scope_, [&](void *workspace, size_t &bytes) {
-            return cub::DeviceRadixSort::SortKeys(workspace, bytes, pairs_, count_, 0, PAIR_BITS,
-                                                  gpu::stream());
-        }));
-        if (request_.max_neighbors != 0)
-            TM_TRY(trim());
-        settled_ = count_;
-        return TM_OK;
-    }
-
-    // Copies the settled lists to where earlier tiles' end: `starts` points at the last of those.
-    TmStatus download(uint32_t queries, int64_t *starts, const TmNeighbors &neighbors)
-    {
-        auto *rows = reinterpret_cast<int32_t *>(pairs_.Alternate());
-        auto *similarities = reinterpret_cast<TmSimilarity *>(rows + count_);
-        unpack_pairs<<<gpu::blocks_for(TM_MAX(count_, queries), THREADS), THREADS, 0,
-                       gpu::stream()>>>(pairs_.Current(), count_, queries, *starts, ends_.data(),
-                                        rows, similarities);
-        TM_TRY(copy_to_host(neighbors.rows + *starts, rows));
-        TM_TRY(copy_to_host(neighbors.similarities + *starts, similarities));
-        TM_TRY(ends_.download(scope_, starts + 1, queries));
-        return gpu::finish(scope_);
-    }
-
-    uint32_t count() const
-    {
-        return count_;
-    }
-
-    uint32_t unsettled() const
-    {
-        return count_ - settled_;
-    }
-
-    uint32_t capacity() const
-    {
-        return static_cast<uint32_t>(kept_.size());
-    }
-
-  private:
-    TmStatus write_counter()
-    {
-        TM_CUDA(scope_, cudaMemcpyAsync(counter_.data(), &count_, sizeof count_,
-                                        cudaMemcpyHostToDevice, gpu::stream()));
-        return TM_OK;
-    }
-
-    template <typename T> TmStatus copy_to_host(T *host, const T *items)
-    {
-        TM_CUDA(scope_, cudaMemcpyAsync(host, items, count_ * sizeof(T), cudaMemcpyDeviceToHost,
-                                        gpu::stream()));
-        return TM_OK;
-    }
-
-    TmStatus trim()
-    {
-        flag_best<<<gpu::blocks_for(count_, THREADS), THREADS, 0, gpu::stream()>>>(
-            pairs_.Current(), count_, request_.max_neighbors, kept_.data(), bars_.data());
-        TM_TRY(gpu::run_cub(scope_, [&](void *workspace, size_t &bytes) {
-            return cub::DeviceSelect::Flagged(workspace, bytes, pairs_.Current(), kept_.data(),
-                                              pairs_.Alternate(), counter_.data(), count_,
-                                              gpu::stream());
-        }));
-        pairs_.selector ^= 1;
-        TM_TRY(counter_.download(scope_, &count_, 1));
-        return gpu::finish(scope_);
-    }
-
-    TmScope *scope_;
-    const TmJoinRequest &request_;
-    gpu::Array<uint64_t> buffers_[2], bars_;
-    gpu::Array<bool> kept_;
-    gpu::Array<int64_t> ends_;
-    gpu::Array<uint32_t> counter_;
-    cub::DoubleBuffer<uint64_t> pairs_;
-    uint32_t count_ = 0, settled_ = 0;
-};
-
-class Join
-{
-  public:
-    Join(TmScope *scope, const TmJoinRequest &request, TmNeighbors &neighbors)
-        : scope_(scope), request_(request), vectors_(request.vectors), neighbors_(neighbors),
-          pairs_(scope, request)
-    {
-    }
-
-    TmStatus run()
-    {
-        TM_TRY(divide_memory());
-        int32_t queries = max_queries_;
-        for (int32_t first = request_.first_query; first < vectors_.rows;) {
-            int32_t end = tm_run_end(&vectors_, first, queries, tile_cells_);
-            bool fitted = false;
-            TM_TRY(index_tile(first, end));
-            TM_TRY(probe_with_all_rows(&fitted));
-            if (!fitted && end - first == 1)
-                return tm_fail(scope_, TM_NO_MEMORY,
-                               "The neighbors of one document do not fit in the GPU's memory.");
-            if (!fitted) {
-                queries = (end - first) / 2;
-                continue;
-            }
-            TM_TRY(append_lists());
-            if (pairs_.count() < pairs_.capacity() / 4)
-                queries = TM_MIN(2 * queries, max_queries_);
-            first = end;
-        }
-        return TM_OK;
-    }
-
-  private:
-    // Half is for the probes, a quarter for the pairs and a sixth for the tile.
-    TmStatus divide_memory()
+    // Half of what is left then is for the probes and a sixth for the tile. A quarter is the
+    // sink's.
+    TmStatus start(size_t *bytes)
     {
         TM_TRY(term_starts_.allocate(scope_, size_t{1} + vectors_.columns));
         TM_TRY(head_.allocate(scope_, 1));
-        size_t bytes = gpu::available_bytes();
-        window_rows_ = bytes / 32 / ROW_BYTES;
-        window_cells_ = (bytes / 2 - bytes / 32) / CELL_BYTES;
-        tile_cells_ = TM_MIN(bytes / 6 / (CELL_BYTES + sizeof(uint32_t)), size_t{TILE_CELLS});
-
-        size_t queries = TM_MIN(vectors_.rows - request_.first_query, TILE_ROWS);
-        queries = TM_MAX(TM_MIN(queries, bytes / 64 / (3 * ROW_BYTES)), 1);
-        max_queries_ = static_cast<int32_t>(queries);
-        size_t capacity =
-            TM_MIN(TM_MIN(queries * vectors_.rows, MAX_PAIRS), bytes / 4 / PAIR_BYTES);
-        return pairs_.allocate(capacity, queries);
+        *bytes = gpu::available_bytes();
+        window_rows_ = *bytes / 32 / ROW_BYTES;
+        window_cells_ = (*bytes / 2 - *bytes / 32) / CELL_BYTES;
+        tile_cells_ = TM_MIN(*bytes / 6 / (CELL_BYTES + sizeof(uint32_t)), size_t{TILE_CELLS});
+        return TM_OK;
     }
 
-    TmStatus move_window(int32_t first)
+    // Of at most `queries` rows from `first`.
+    TmStatus index_tile(int32_t first, int32_t queries)
     {
-        if (probes_.holds(first, first + 1))
-            return TM_OK;
-        return probes_.load(scope_, vectors_, first,
-                            tm_run_end(&vectors_, first, window_rows_, window_cells_));
-    }
-
-    TmStatus index_tile(int32_t first, int32_t end)
-    {
+        int32_t end = tm_run_end(&vectors_, first, queries, tile_cells_);
         postings_.reset();
         queries_.clear();
         TM_TRY(move_window(0));
@@ -295,40 +125,147 @@ class Join
                                                  gpu::stream());
         }));
         fill_postings<<<tile_.row_count, THREADS, 0, gpu::stream()>>>(tile_);
-        TM_TRY(find_head());
-        return pairs_.clear();
+        return find_head();
+    }
+
+    const Tile &tile() const
+    {
+        return tile_;
+    }
+
+    int32_t tile_end() const
+    {
+        return tile_.first_row + tile_.row_count;
+    }
+
+    int32_t probe_count() const
+    {
+        if (partners_ != 0)
+            return partners_;
+        return rule_.earlier_only ? tile_end() : vectors_.rows;
+    }
+
+    // Of at most `probes` rows from `first`. `end` gets their end.
+    template <typename Sink> TmStatus launch(int32_t first, int32_t probes, Sink sink, int32_t *end)
+    {
+        TM_TRY(move_window(first));
+        *end = tm_run_end(&vectors_, first, probes, LAUNCH_CELLS);
+        *end = TM_MIN(*end, TM_MIN(probe_count(), probes_.end()));
+        probe_tile<<<*end - first, PROBE_THREADS, 0, gpu::stream()>>>(tile_, probes_.rows(), first,
+                                                                      rule_, sink);
+        return TM_OK;
+    }
+
+  private:
+    TmStatus move_window(int32_t first)
+    {
+        if (probes_.holds(first, first + 1))
+            return TM_OK;
+        return probes_.load(scope_, vectors_, first,
+                            tm_run_end(&vectors_, first, window_rows_, window_cells_));
     }
 
     TmStatus find_head()
     {
         TM_CUDA(scope_, cudaMemsetAsync(tile_.head, 0, sizeof(Head), gpu::stream()));
         weigh_bands<<<tile_.row_count, 4 * WARP, 0, gpu::stream()>>>(tile_);
-        choose_head<<<1, 1, 0, gpu::stream()>>>(tile_, tm_least_estimate(request_.threshold));
+        choose_head<<<1, 1, 0, gpu::stream()>>>(tile_, rule_.least_estimate);
         measure_heads<<<gpu::blocks_for(tile_.row_count, THREADS / WARP), THREADS, 0,
                         gpu::stream()>>>(tile_);
         return TM_OK;
     }
 
-    int32_t probe_count() const
+    TmScope *scope_;
+    const TmVectors &vectors_;
+    int32_t partners_;
+    Rule rule_;
+    int64_t window_rows_ = 0, window_cells_ = 0, tile_cells_ = 0;
+    Window probes_, queries_;
+    gpu::Array<uint32_t> term_starts_, postings_;
+    gpu::Array<Head> head_;
+    Tile tile_ = {};
+};
+
+TmStatus fill_lists(TmScope *scope, const TmJoinRequest &request, BestLists &lists)
+{
+    Prober prober(scope, request, true);
+    size_t bytes = 0;
+    TM_TRY(prober.start(&bytes));
+    for (int32_t first = request.first_query; first < request.vectors.rows;
+         first = prober.tile_end()) {
+        TM_TRY(prober.index_tile(first, TILE_ROWS));
+        for (int32_t probe = 0; probe < prober.probe_count();) {
+            TM_TRY(prober.launch(probe, LAUNCH_PROBES, lists.sink(), &probe));
+            TM_TRY(gpu::finish(scope));
+        }
+    }
+    return TM_OK;
+}
+
+TmStatus join_into_lists(TmScope *scope, const TmJoinRequest &request, TmNeighbors &neighbors)
+{
+    BestLists lists(scope, request);
+    TM_TRY(lists.allocate());
+    TM_TRY(fill_lists(scope, request, lists));
+    return lists.download(neighbors);
+}
+
+class PairJoin
+{
+  public:
+    PairJoin(TmScope *scope, const TmJoinRequest &request, TmNeighbors &neighbors)
+        : scope_(scope), request_(request), neighbors_(neighbors),
+          prober_(scope, request, request.earlier_only), pairs_(scope, request)
     {
-        if (request_.partners != 0)
-            return request_.partners;
-        return request_.earlier_only ? tile_.first_row + tile_.row_count : vectors_.rows;
+    }
+
+    TmStatus run()
+    {
+        TM_TRY(start());
+        int32_t queries = max_queries_;
+        for (int32_t first = request_.first_query; first < request_.vectors.rows;) {
+            bool fitted = false;
+            TM_TRY(prober_.index_tile(first, queries));
+            TM_TRY(pairs_.clear());
+            TM_TRY(probe_with_all_rows(&fitted));
+            if (!fitted && prober_.tile().row_count == 1)
+                return tm_fail(scope_, TM_NO_MEMORY,
+                               "The neighbors of one document do not fit in the GPU's memory.");
+            if (!fitted) {
+                queries = prober_.tile().row_count / 2;
+                continue;
+            }
+            TM_TRY(append_lists());
+            if (pairs_.count() < pairs_.capacity() / 4)
+                queries = TM_MIN(2 * queries, max_queries_);
+            first = prober_.tile_end();
+        }
+        return TM_OK;
+    }
+
+  private:
+    TmStatus start()
+    {
+        size_t bytes = 0, rows = request_.vectors.rows;
+        TM_TRY(TM_NEW(scope_, neighbors_.rows, 0));
+        TM_TRY(TM_NEW(scope_, neighbors_.similarities, 0));
+        TM_TRY(prober_.start(&bytes));
+        size_t queries = TM_MIN(rows - request_.first_query, size_t{TILE_ROWS});
+        queries = TM_MAX(TM_MIN(queries, bytes / 64 / (3 * ROW_BYTES)), 1);
+        max_queries_ = static_cast<int32_t>(queries);
+        return pairs_.allocate(TM_MIN(TM_MIN(queries * rows, MAX_PAIRS), bytes / 4 / PAIR_BYTES),
+                               queries);
     }
 
     // `fitted` is false if the tile has too many pairs for the buffer.
     TmStatus probe_with_all_rows(bool *fitted)
     {
-        int32_t last = probe_count();
-        int64_t full_lists = int64_t{request_.max_neighbors} * tile_.row_count;
+        const Tile &tile = prober_.tile();
+        int64_t full_lists = int64_t{request_.max_neighbors} * tile.row_count;
         int32_t probes = LAUNCH_PROBES;
-        for (int32_t first = 0; first < last;) {
-            TM_TRY(move_window(first));
-            int32_t end = tm_run_end(&vectors_, first, probes, LAUNCH_CELLS);
-            end = TM_MIN(end, TM_MIN(last, probes_.end()));
+        for (int32_t first = 0, end = 0; first < prober_.probe_count();) {
             uint32_t before = pairs_.count();
-            probe_tile<<<end - first, PROBE_THREADS, 0, gpu::stream()>>>(tile_, probes_.rows(),
-                                                                         first, pairs_.sink());
+            TM_TRY(prober_.launch(first, probes, pairs_.sink(tile), &end));
             TM_TRY(pairs_.collect(fitted));
             if (*fitted) {
                 if (pairs_.count() - before < pairs_.capacity() / 8)
@@ -342,7 +279,7 @@ class Join
                 return TM_OK;
             TM_TRY(pairs_.settle());
             // Otherwise even one probe might not fit, or trimming would gain too little.
-            if (pairs_.count() + tile_.row_count > pairs_.capacity() / 2)
+            if (pairs_.count() + tile.row_count > pairs_.capacity() / 2)
                 return TM_OK;
             probes = TM_MAX((end - first) / 4, 1);
         }
@@ -351,27 +288,22 @@ class Join
 
     TmStatus append_lists()
     {
-        int64_t *starts = neighbors_.starts + (tile_.first_row - request_.first_query);
+        const Tile &tile = prober_.tile();
+        int64_t *starts = neighbors_.starts + (tile.first_row - request_.first_query);
         size_t needed = *starts + pairs_.count();
         if (needed > host_capacity_) {
             TM_TRY(tm_grow(scope_, &neighbors_.rows, &host_capacity_, needed, sizeof(int32_t)));
             TM_TRY(TM_RESIZE(scope_, neighbors_.similarities, host_capacity_));
         }
-        return pairs_.download(tile_.row_count, starts, neighbors_);
+        return pairs_.download(tile.row_count, starts, neighbors_);
     }
 
     TmScope *scope_;
     const TmJoinRequest &request_;
-    const TmVectors &vectors_;
     TmNeighbors &neighbors_;
     size_t host_capacity_ = 0;
-
-    int64_t window_rows_ = 0, window_cells_ = 0, tile_cells_ = 0;
     int32_t max_queries_ = 0;
-    Window probes_, queries_;
-    gpu::Array<uint32_t> term_starts_, postings_;
-    gpu::Array<Head> head_;
-    Tile tile_ = {};
+    Prober prober_;
     Pairs pairs_;
 };
 
@@ -382,7 +314,10 @@ TmStatus tm_cuda_join(TmScope *scope, const TmJoinRequest *request, TmNeighbors 
 {
     size_t queries = request->vectors.rows - request->first_query;
     TM_TRY(TM_NEW_ZEROED(scope, neighbors->starts, queries + 1));
-    TM_TRY(TM_NEW(scope, neighbors->rows, 0));
-    TM_TRY(TM_NEW(scope, neighbors->similarities, 0));
-    return queries == 0 ? TM_OK : join::Join(scope, *request, *neighbors).run();
+    if (queries == 0) {
+        TM_TRY(TM_NEW(scope, neighbors->rows, 0));
+        return TM_NEW(scope, neighbors->similarities, 0);
+    }
+    return join::BestLists::suit(*request) ? join::join_into_lists(scope, *request, *neighbors)
+                                           : join::PairJoin(scope, *request, *neighbors).run();
 }

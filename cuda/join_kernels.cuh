@@ -6,6 +6,7 @@
 //    two rows' norms in them. The head is added only if that bound leaves too many candidates.
 // 3. Everything in a bound is rounded up, so only rows whose bounds reach the threshold can be
 //    neighbors. A warp takes the exact sum of each of those from the two rows' cells.
+// 4. The pairs go to a sink, which is that of join_lists.cuh or join_pairs.cuh.
 #ifndef TM_CUDA_JOIN_KERNELS_CUH
 #define TM_CUDA_JOIN_KERNELS_CUH
 
@@ -39,9 +40,6 @@ constexpr int BANDS = 32;
 constexpr int BANDS_PER_OCTAVE = 3;
 constexpr float HEAD_SHARE = 0.35F;
 constexpr int MAX_CANDIDATES = 32;
-
-// A pair is a query's place in its tile, above a neighbor's key.
-constexpr int PAIR_BITS = TM_POSTING_ROW_BITS + TM_NEIGHBOR_BITS;
 
 struct Row {
     uint32_t length;
@@ -85,26 +83,12 @@ struct Tile {
     }
 };
 
-// Where pairs go, and which are wanted.
-struct Sink {
-    uint64_t *pairs;
-    uint32_t *count; // passes the capacity when pairs were lost
-    uint32_t capacity;
-    const uint64_t *bars; // for each query with a full list, its worst pair
+// Which pairs are looked for.
+struct Rule {
     uint32_t least_estimate;
     TmSimilarity threshold;
     bool earlier_only;
 };
-
-__device__ inline uint64_t make_pair(uint32_t query, TmSimilarity similarity, int32_t row)
-{
-    return uint64_t{query} << TM_NEIGHBOR_BITS | tm_neighbor_key(similarity, row);
-}
-
-__device__ inline uint32_t query_of(uint64_t pair)
-{
-    return static_cast<uint32_t>(pair >> TM_NEIGHBOR_BITS);
-}
 
 __device__ inline uint32_t thread_number()
 {
@@ -315,14 +299,15 @@ __device__ inline TmSimilarity exact_similarity(const Row &one, const Row &other
 }
 
 // By a whole warp, each lane with one query.
-__device__ inline void verify(const Tile &tile, const Sink &sink, const Row &probe, int32_t row,
-                              uint32_t query, uint32_t bound)
+template <typename Sink>
+__device__ inline void verify(const Tile &tile, Rule rule, const Sink &sink, const Row &probe,
+                              int32_t row, uint32_t query, uint32_t bound)
 {
     uint32_t lane = threadIdx.x % WARP;
     int32_t query_row = tile.first_row + static_cast<int32_t>(query);
-    bool candidate = bound >= sink.least_estimate &&
-                     (sink.earlier_only ? row < query_row : row != query_row) &&
-                     make_pair(query, tm_estimated_similarity(bound), row) < sink.bars[query];
+    bool candidate = bound >= rule.least_estimate &&
+                     (rule.earlier_only ? row < query_row : row != query_row) &&
+                     sink.wants(query_row, row, tm_estimated_similarity(bound));
 
     TmSimilarity similarity = 0;
     for (unsigned left = __ballot_sync(ALL_LANES, candidate); left != 0; left &= left - 1) {
@@ -331,17 +316,12 @@ __device__ inline void verify(const Tile &tile, const Sink &sink, const Row &pro
         if (lane == owner)
             similarity = exact;
     }
-
-    uint64_t pair = make_pair(query, similarity, row);
-    if (candidate && similarity >= sink.threshold && pair < sink.bars[query]) {
-        uint32_t place = atomicAdd(sink.count, 1);
-        if (place < sink.capacity)
-            sink.pairs[place] = pair;
-    }
+    sink.take(candidate && similarity >= rule.threshold, query_row, row, similarity);
 }
 
+template <typename Sink>
 __global__ void __launch_bounds__(PROBE_THREADS, PROBE_BLOCKS)
-    probe_tile(Tile tile, Rows probes, int32_t first_probe, Sink sink)
+    probe_tile(Tile tile, Rows probes, int32_t first_probe, Rule rule, Sink sink)
 {
     alignas(uint4) __shared__ uint32_t estimates[TILE_ROWS];
     __shared__ Lists lists;
@@ -350,8 +330,7 @@ __global__ void __launch_bounds__(PROBE_THREADS, PROBE_BLOCKS)
         reinterpret_cast<uint4 *>(estimates)[i] = {};
     if (threadIdx.x == 0)
         lists.omitted_squares = 0;
-    // A launch that has lost pairs will be repeated, so the rest of it is of no use.
-    if (__syncthreads_or(threadIdx.x == 0 && __ldcv(sink.count) > sink.capacity))
+    if (__syncthreads_or(threadIdx.x == 0 && sink.has_overflowed()))
         return;
 
     int32_t row = first_probe + static_cast<int32_t>(blockIdx.x);
@@ -359,7 +338,7 @@ __global__ void __launch_bounds__(PROBE_THREADS, PROBE_BLOCKS)
     add_part(tile, probe, Part::TAIL, lists, estimates);
     uint32_t norm = norm_of(lists.omitted_squares);
     int candidates =
-        __syncthreads_count(highest_bound(tile, estimates, norm) >= sink.least_estimate);
+        __syncthreads_count(highest_bound(tile, estimates, norm) >= rule.least_estimate);
     if (candidates == 0)
         return;
     if (candidates > MAX_CANDIDATES && norm != 0) {
@@ -368,34 +347,8 @@ __global__ void __launch_bounds__(PROBE_THREADS, PROBE_BLOCKS)
     }
     for (uint32_t query = threadIdx.x; query < padded_rows; query += PROBE_THREADS) {
         uint32_t bound = estimates[query] + norm * tile.head->norms[query];
-        if (__any_sync(ALL_LANES, bound >= sink.least_estimate))
-            verify(tile, sink, probe, row, query, bound);
-    }
-}
-
-// Flags the first `cap` of each query's sorted pairs, and makes the last of those its bar.
-__global__ void flag_best(const uint64_t *pairs, uint32_t count, uint32_t cap, bool *kept,
-                          uint64_t *bars)
-{
-    uint32_t i = thread_number();
-    if (i >= count)
-        return;
-    uint32_t query = query_of(pairs[i]);
-    kept[i] = i < cap || query_of(pairs[i - cap]) != query;
-    if (kept[i] && i + 1 >= cap && query_of(pairs[i + 1 - cap]) == query)
-        bars[query] = pairs[i];
-}
-
-__global__ void unpack_pairs(const uint64_t *pairs, uint32_t count, uint32_t queries,
-                             int64_t earlier_pairs, int64_t *ends, int32_t *rows,
-                             TmSimilarity *similarities)
-{
-    uint32_t i = thread_number();
-    if (i < queries)
-        ends[i] = earlier_pairs + count_below(pairs, count, uint64_t{i + 1} << TM_NEIGHBOR_BITS);
-    if (i < count) {
-        rows[i] = tm_neighbor_row(pairs[i]);
-        similarities[i] = tm_neighbor_similarity(pairs[i]);
+        if (__any_sync(ALL_LANES, bound >= rule.least_estimate))
+            verify(tile, rule, sink, probe, row, query, bound);
     }
 }
 

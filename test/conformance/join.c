@@ -276,8 +276,22 @@ TEST(join_across_tiles)
         TmVectors vectors = vectors_of(scope, (Corpus){sizes[i], 30000, 16, 2000, false});
         CHECK(check_sample(scope, (TmJoinRequest){vectors, 0, 0, 26000, true}, 97) > 1000);
         CHECK(check_sample(scope, (TmJoinRequest){vectors, 0, 3, 19661, false}, 97) > 1000);
+        CHECK(check_sample(scope, (TmJoinRequest){vectors, 500, 3, 19661, false}, 97) > 1000);
         CHECK(check_sample(scope, (TmJoinRequest){vectors, 500, 2, 19661, false, 400}, 97) > 100);
         CHECK(check_join(scope, (TmJoinRequest){vectors, sizes[i] - 33, 0, 19661, false}) > 0);
+    }
+}
+
+/* Many threads then replace entries of one list at once. The GPU keeps lists of up to 256 apart. */
+TEST(join_of_a_flood_with_caps_of_any_width)
+{
+    static const int32_t caps[] = {1, 33, 256, 257};
+    TmVectors flood = flood_of(scope, 1200);
+    for (size_t i = 0; i < TM_LENGTH(caps); i++) {
+        CHECK_EQUAL(check_join(scope, (TmJoinRequest){flood, 0, caps[i], 19661, false}),
+                    1200 * caps[i]);
+        CHECK_EQUAL(check_join(scope, (TmJoinRequest){flood, 500, caps[i], 19661, false}),
+                    700 * caps[i]);
     }
 }
 

@@ -81,6 +81,12 @@ TmStatus tm_cluster_names_init(TmScope *scope, TmClusterNames *names)
     return tm_string_list_init(scope, &names->top_terms);
 }
 
+TmStatus tm_copy_cluster_name(const TmClusterNames *from, int32_t place, TmClusterNames *to)
+{
+    TM_TRY(tm_string_list_append(&to->labels, tm_string_at(&from->labels.strings, place)));
+    return tm_string_list_append(&to->top_terms, tm_string_at(&from->top_terms.strings, place));
+}
+
 static TmStatus list_top_terms(const TmVocabulary *vocabulary, const TmRanking *ranking,
                                Label *lines)
 {
@@ -134,13 +140,9 @@ TmStatus tm_name_clusters(const TmVocabulary *vocabulary, const TmLabelGroups *c
     TM_TRY(TM_NEW(scratch, naming.names, tasks));
     TM_TRY(
         tm_run_in_ranges(scratch, tasks, clusters->count, CLUSTERS_PER_TASK, name_some, &naming));
-    for (int32_t i = 0; i < clusters->count; i++) {
-        const TmClusterNames *some = &naming.names[i / CLUSTERS_PER_TASK];
-        int32_t place = i % CLUSTERS_PER_TASK;
-        TM_TRY(tm_string_list_append(&names->labels, tm_string_at(&some->labels.strings, place)));
-        TM_TRY(tm_string_list_append(&names->top_terms,
-                                     tm_string_at(&some->top_terms.strings, place)));
-    }
+    for (int32_t i = 0; i < clusters->count; i++)
+        TM_TRY(tm_copy_cluster_name(&naming.names[i / CLUSTERS_PER_TASK], i % CLUSTERS_PER_TASK,
+                                    names));
     return TM_OK;
 }
 

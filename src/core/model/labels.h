@@ -11,6 +11,8 @@ typedef struct TmClusterNames {
 } TmClusterNames;
 
 TmStatus tm_cluster_names_init(TmScope *scope, TmClusterNames *names);
+/* Appends it. */
+TmStatus tm_copy_cluster_name(const TmClusterNames *from, int32_t place, TmClusterNames *to);
 /* Appends each cluster's label and top terms. Its members are its vertices. */
 TmStatus tm_name_clusters(const TmVocabulary *vocabulary, const TmLabelGroups *clusters,
                           TmClusterNames *names);

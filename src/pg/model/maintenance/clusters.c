@@ -97,20 +97,70 @@ static void name_some(TmScope *scope, const State *state, Listing listing, int32
     tm_scope_destroy(scratch);
 }
 
-static Clustering describe(const State *state, const Documents *documents, VertexSummary *vertices,
-                           TmClusterList clusters)
+static Clustering new_clustering(TmScope *scope, size_t count)
 {
-    TmScope *scope = documents->scope;
     Clustering clustering = {0};
-    require_ok(scope, TM_RESERVE(scope, clustering.summaries, clusters.count));
+    require_ok(scope, TM_RESERVE(scope, clustering.summaries, count));
     require_ok(scope, tm_cluster_names_init(scope, &clustering.names));
-    clustering.summaries.count = clusters.count;
+    clustering.summaries.count = count;
+    return clustering;
+}
+
+static Clustering describe(TmScope *scope, const State *state, const Documents *documents,
+                           VertexSummary *vertices, TmClusterList clusters)
+{
+    Clustering clustering = new_clustering(scope, clusters.count);
     for (size_t first = 0; first < clusters.count; first += CLUSTERS_PER_ROUND)
         name_some(scope, state,
                   (Listing){documents, vertices, clusters.items + first,
                             clustering.summaries.items + first},
                   (int32)Min(clusters.count - first, CLUSTERS_PER_ROUND), &clustering.names);
     return clustering;
+}
+
+static bool are_twins(const TmCluster *cluster, const TmCluster *story)
+{
+    if (cluster->center != story->center || cluster->members.count != story->members.count)
+        return false;
+    for (size_t i = 0; i < story->members.count; i++)
+        if (cluster->members.items[i].vertex != story->members.items[i].vertex)
+            return false;
+    return true;
+}
+
+/* For each story, the place of the cluster with its center and members, or -1. */
+static int32 *find_twins(TmScope *scope, const TmCover *cover, TmClusterList *without_twin)
+{
+    const TmClusterList *clusters = &cover->clusters;
+    int32 *twins;
+    require_ok(scope, TM_NEW(scope, twins, cover->stories.count));
+    for (size_t i = 0, next = 0; i < cover->stories.count; i++) {
+        const TmCluster *story = &cover->stories.items[i];
+        while (next + 1 < clusters->count && clusters->items[next].center < story->center)
+            next++;
+        twins[i] = are_twins(&clusters->items[next], story) ? (int32)next : -1;
+        if (twins[i] < 0)
+            require_ok(scope, TM_APPEND(scope, *without_twin, *story));
+    }
+    return twins;
+}
+
+/* Most stories are one cluster, which has been named already. */
+static Clustering describe_stories(TmScope *scratch, const State *state, const Documents *documents,
+                                   VertexSummary *vertices, const FoundClusters *found)
+{
+    TmClusterList others = {0}, all = found->cover.stories;
+    const int32 *twins = find_twins(scratch, &found->cover, &others);
+    Clustering of_others = describe(scratch, state, documents, vertices, others);
+    Clustering stories = new_clustering(documents->scope, all.count);
+    for (size_t i = 0, next_other = 0; i < all.count; i++) {
+        const Clustering *from = twins[i] >= 0 ? &found->clusters : &of_others;
+        int32 place = twins[i] >= 0 ? twins[i] : (int32)next_other++;
+        stories.summaries.items[i] = from->summaries.items[place];
+        stories.summaries.items[i].id = all.items[i].id;
+        require_ok(scratch, tm_copy_cluster_name(&from->names, place, &stories.names));
+    }
+    return stories;
 }
 
 void finish_clusters(const State *state, const Documents *documents, FoundClusters *found)
@@ -122,8 +172,8 @@ void finish_clusters(const State *state, const Documents *documents, FoundCluste
         CHECK_FOR_INTERRUPTS();
         vertices[place] = summarize_vertex(scratch, documents, place);
     }
-    found->clusters = describe(state, documents, vertices, found->cover.clusters);
-    found->stories = describe(state, documents, vertices, found->cover.stories);
+    found->clusters = describe(documents->scope, state, documents, vertices, found->cover.clusters);
+    found->stories = describe_stories(scratch, state, documents, vertices, found);
     require_ok(scratch, tm_renumber_cover(scratch, documents->numbering.numbers, &found->cover));
     tm_scope_destroy(scratch);
 }

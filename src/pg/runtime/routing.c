@@ -181,6 +181,13 @@ static TmStatus allocate_vectors(TmScope *scope, int64_t cells, TmVectors *vecto
 
 const TmJoiner routed_joiner = {route_join, allocate_vectors};
 
+void expect_heavy_work(void)
+{
+    attach_devices();
+    if (textmine_settings.device == DEVICE_GPU && gpu_readiness() == GPU_COLD)
+        request_service();
+}
+
 size_t text_batch_bytes(void)
 {
     attach_devices();

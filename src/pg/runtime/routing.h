@@ -10,5 +10,7 @@ extern const TmJoiner routed_joiner;
 
 /* How much text to gather for one tokenize or count request. */
 size_t text_batch_bytes(void);
+/* Lets the GPU service start meanwhile, if it is sure to be needed. */
+void expect_heavy_work(void);
 
 #endif

@@ -1,13 +1,15 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
 #include "utils/guc.h"
 
 #include "core/base/machine.h"
 #include "device/launch.h"
 #include "pg/runtime/settings.h"
 
-#define MAX_AUTOMATIC_THREADS 8
+#define USUAL_THREADS 8
 
 Settings textmine_settings;
 
@@ -26,8 +28,8 @@ void define_settings(void)
                              &settings->device, DEVICE_AUTO, device_choices, PGC_USERSET, 0, NULL,
                              NULL, NULL);
     DefineCustomIntVariable("textmine.threads", "Sets the CPU threads of one operation.",
-                            "0 is one for each core, and at most 8.", &settings->threads, 0, 0, 256,
-                            PGC_SUSET, 0, NULL, NULL, NULL);
+                            "0 is one for each core, up to 8 or a query's parallel workers.",
+                            &settings->threads, 0, 0, 256, PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("textmine.memory_limit", "Sets the host memory of one operation.",
                             "0 is half of the machine's or the container's memory.",
                             &settings->memory_limit_kb, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_KB, NULL,
@@ -69,7 +71,10 @@ int allowed_threads(void)
         return 1;
     if (textmine_settings.threads > 0)
         return textmine_settings.threads;
-    return Min(machine()->cores, MAX_AUTOMATIC_THREADS);
+    /* A query may take so many cores anyway. */
+    int workers =
+        Min(max_parallel_workers_per_gather, Min(max_parallel_workers, max_worker_processes));
+    return Min(machine()->cores, Max(workers, USUAL_THREADS));
 }
 
 size_t allowed_memory(void)

@@ -32,6 +32,7 @@
 #include "pg/model/store/vertices.h"
 #include "pg/runtime/attempt.h"
 #include "pg/runtime/core.h"
+#include "pg/runtime/routing.h"
 
 #define MOST_BYTES_FOR_INDEXES ((size_t)256 << 20)
 
@@ -167,6 +168,7 @@ void build_model(Model *model, bool keeps_state)
     Source source = require_source(model);
     forget_state(model);
     begin_phase(model, "counting documents", 0.01);
+    expect_heavy_work();
     /* Before the source is read, so that a change in between is seen again, not missed. */
     manifest->partitions = source_fingerprint(model, source.table);
     manifest->source_name = qualified_name(source.table);

@@ -18,7 +18,7 @@ typedef struct TmNewRun {
     TmRunRows rows;
 } TmNewRun;
 
-#define TM_MAX_NEW_RUNS 8
+#define TM_MAX_NEW_RUNS 16
 
 /*
  * Makes the next runs, from the vertex at `*next` on, and moves that past them. It takes about

@@ -19,7 +19,8 @@
 /* A top term. The others are named by their places in the ranking. */
 typedef struct Candidate {
     TmLabelPart part;
-    int32_t partner; /* the other word of its phrase, or else itself */
+    int32_t term_place; /* of the part's term */
+    int32_t partner;    /* the other word of its phrase, or else itself */
     bool is_said;
     int64_t with_term; /* documents */
     int64_t negated;
@@ -32,6 +33,7 @@ typedef struct Choice {
     const TmVocabulary *vocabulary;
     const TmRanking *ranking;
     const TmLabelMember *members;
+    const TmTopTerms *held;
     size_t member_count;
     int32_t count;
     Candidate candidates[TM_TOP_TERMS];
@@ -46,18 +48,26 @@ static bool has_term(TmRow row, int32_t term)
     return tm_find_sorted(row.indices, row.length, term) >= 0;
 }
 
-static int32_t documents_with(const TmLabelMember *member, TmLabelPart part)
+TmTopTerms tm_top_terms_in(const TmRanking *ranking, TmRow row)
 {
-    if (part.mark != TM_NO_MARK)
-        return tm_documents_with_mark(member->marks, part.mark);
-    return has_term(member->row, part.term) ? member->documents : 0;
+    TmTopTerms held = 0;
+    for (int32_t place = 0; place < TM_MIN(ranking->count, TM_TOP_TERMS); place++)
+        held |= (TmTopTerms)(has_term(row, ranking->terms[place]) << place);
+    return held;
+}
+
+static int32_t documents_with(const Choice *choice, size_t member, const Candidate *candidate)
+{
+    if (candidate->part.mark != TM_NO_MARK)
+        return tm_documents_with_mark(choice->members[member].marks, candidate->part.mark);
+    return (choice->held[member] >> candidate->term_place & 1) * choice->members[member].documents;
 }
 
 bool tm_has_label_part(const TmLabelParts *parts, TmRow row, TmMarks marks)
 {
-    TmLabelMember document = {row, marks, 1};
-    for (int32_t i = 0; i < parts->count; i++)
-        if (documents_with(&document, parts->items[i]) > 0)
+    for (const TmLabelPart *part = parts->items; part < parts->items + parts->count; part++)
+        if (part->mark != TM_NO_MARK ? tm_documents_with_mark(marks, part->mark) > 0
+                                     : has_term(row, part->term))
             return true;
     return false;
 }
@@ -99,7 +109,7 @@ static TmStatus count_uses(Choice *choice)
             TM_TRY(tm_check_stop(choice->scope));
         for (int32_t place = 0; place < choice->count; place++)
             choice->candidates[place].with_term +=
-                documents_with(member, choice->candidates[place].part);
+                documents_with(choice, i, &choice->candidates[place]);
         count_marks(choice, member->marks);
     }
     return TM_OK;
@@ -143,6 +153,7 @@ static void merge_compounds(Choice *choice)
         if (is_usual(compound->with_term, word) && !is_negated(choice, word) &&
             word->part.term == choice->ranking->terms[base]) {
             word->part = (TmLabelPart){compound->part.term, TM_NO_MARK};
+            word->term_place = compound->term_place;
             word->partner = base;
         }
     }
@@ -181,7 +192,7 @@ static TmStatus count_sets(Choice *choice)
             TM_TRY(tm_check_stop(choice->scope));
         unsigned set = 0;
         for (int32_t place = 0; place < choice->count; place++) {
-            int64_t documents = documents_with(member, choice->candidates[place].part);
+            int64_t documents = documents_with(choice, i, &choice->candidates[place]);
             set |= (unsigned)(2 * documents >= member->documents) << place;
         }
         if ((is_listed[set / 64] >> set % 64 & 1) == 0) {
@@ -252,8 +263,9 @@ static int32_t best_candidate(const Choice *choice, unsigned taken)
 }
 
 TmStatus tm_choose_label_parts(TmScope *scope, const TmVocabulary *vocabulary,
-                               const TmRanking *ranking, const TmLabelMember *members, size_t count,
-                               int32_t wanted, TmLabelParts *parts)
+                               const TmRanking *ranking, const TmLabelMember *members,
+                               const TmTopTerms *held, size_t count, int32_t wanted,
+                               TmLabelParts *parts)
 {
     /* Field by field, since zeroing its tables would take longer than labelling a small cluster. */
     Choice choice;
@@ -261,11 +273,12 @@ TmStatus tm_choose_label_parts(TmScope *scope, const TmVocabulary *vocabulary,
     choice.vocabulary = vocabulary;
     choice.ranking = ranking;
     choice.members = members;
+    choice.held = held;
     choice.member_count = count;
     choice.count = TM_MIN(ranking->count, TM_TOP_TERMS);
     choice.set_count = 0;
     for (int32_t place = 0; place < choice.count; place++)
-        choice.candidates[place] = (Candidate){{ranking->terms[place], TM_NO_MARK}, place};
+        choice.candidates[place] = (Candidate){{ranking->terms[place], TM_NO_MARK}, place, place};
     TM_TRY(count_uses(&choice));
     for (int32_t place = 0; place < choice.count; place++)
         choose_wording(&choice, place);

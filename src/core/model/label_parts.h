@@ -18,10 +18,16 @@ typedef struct TmLabelParts {
     TmLabelPart items[TM_TOP_TERMS];
 } TmLabelParts;
 
-/* Makes at most `wanted` parts, the best first, from the ranking's first TM_TOP_TERMS terms. */
+/* A bit for each of a ranking's first TM_TOP_TERMS terms. */
+typedef uint16_t TmTopTerms;
+
+TmTopTerms tm_top_terms_in(const TmRanking *ranking, TmRow row);
+
+/* Makes at most `wanted` parts, the best first. `held` has the top terms in each member. */
 TmStatus tm_choose_label_parts(TmScope *scope, const TmVocabulary *vocabulary,
-                               const TmRanking *ranking, const TmLabelMember *members, size_t count,
-                               int32_t wanted, TmLabelParts *parts);
+                               const TmRanking *ranking, const TmLabelMember *members,
+                               const TmTopTerms *held, size_t count, int32_t wanted,
+                               TmLabelParts *parts);
 
 /* Whether one document has any of the parts. */
 bool tm_has_label_part(const TmLabelParts *parts, TmRow row, TmMarks marks);

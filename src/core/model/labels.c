@@ -6,6 +6,7 @@
 #define LABEL_PARTS 3
 #define SEPARATOR ", "
 #define CLUSTERS_PER_TASK 128
+#define MEMBERS_PER_TASK 4096
 
 typedef struct Label {
     TmScope *scope;
@@ -61,17 +62,36 @@ typedef struct Labeler {
     TmLabelParts *parts;
     const TmLabelGroups *groups;
     int32_t wanted_parts;
+    TmTopTerms *held; /* by member, from the first group's */
 } Labeler;
+
+static int64_t member_count(const TmLabelGroups *groups)
+{
+    return groups->starts[groups->count] - groups->starts[0];
+}
+
+static TmStatus find_top_terms(void *work, int64_t first, int64_t end)
+{
+    const Labeler *labeler = work;
+    const int64_t *starts = labeler->groups->starts;
+    for (int64_t i = first, group = 0; i < end; i++) {
+        while (starts[group + 1] <= starts[0] + i)
+            group++;
+        labeler->held[i] =
+            tm_top_terms_in(&labeler->rankings[group], labeler->groups->members[starts[0] + i].row);
+    }
+    return TM_OK;
+}
 
 static TmStatus choose_parts(void *work, int64_t first, int64_t end)
 {
     const Labeler *labeler = work;
     const int64_t *starts = labeler->groups->starts;
     for (int64_t i = first; i < end; i++)
-        TM_TRY(tm_choose_label_parts(labeler->scope, labeler->vocabulary, &labeler->rankings[i],
-                                     labeler->groups->members + starts[i],
-                                     (size_t)(starts[i + 1] - starts[i]), labeler->wanted_parts,
-                                     &labeler->parts[i]));
+        TM_TRY(tm_choose_label_parts(
+            labeler->scope, labeler->vocabulary, &labeler->rankings[i],
+            labeler->groups->members + starts[i], labeler->held + (starts[i] - starts[0]),
+            (size_t)(starts[i + 1] - starts[i]), labeler->wanted_parts, &labeler->parts[i]));
     return TM_OK;
 }
 
@@ -115,9 +135,10 @@ static TmStatus name_some(void *work, int64_t first, int64_t end)
     TmRanking rankings[CLUSTERS_PER_TASK];
     TmLabelParts parts[CLUSTERS_PER_TASK];
     TM_TRY(tm_rank_cluster_terms(scratch, naming->vocabulary, &some, rankings));
-    TM_TRY(
-        choose_parts(&(Labeler){scratch, naming->vocabulary, rankings, parts, &some, LABEL_PARTS},
-                     0, some.count));
+    Labeler labeler = {scratch, naming->vocabulary, rankings, parts, &some, LABEL_PARTS};
+    TM_TRY(TM_NEW(scratch, labeler.held, member_count(&some)));
+    TM_TRY(find_top_terms(&labeler, 0, member_count(&some)));
+    TM_TRY(choose_parts(&labeler, 0, some.count));
     TmClusterNames names;
     Label label = {.scope = scratch};
     TM_TRY(tm_cluster_names_init(naming->scope, &names));
@@ -152,6 +173,11 @@ TmStatus tm_label_groups(const TmVocabulary *vocabulary, const TmRanking *rankin
     TM_SCRATCH(scratch, labels->list.scope);
     Label label = {.scope = scratch};
     Labeler labeler = {scratch, vocabulary, rankings, parts, groups, TM_TOP_TERMS};
+    int64_t members = member_count(groups);
+    TM_TRY(TM_NEW(scratch, labeler.held, members));
+    /* By members and not by groups, since one topic may have most documents. */
+    TM_TRY(tm_run_in_ranges(scratch, members / MEMBERS_PER_TASK, members, MEMBERS_PER_TASK,
+                            find_top_terms, &labeler));
     TM_TRY(tm_run_in_ranges(scratch, groups->count, groups->count, 1, choose_parts, &labeler));
     for (int32_t group = 0; group < groups->count; group++) {
         int32_t available = parts[group].count, number;

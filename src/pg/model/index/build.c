@@ -6,7 +6,7 @@
 #include "pg/model/store/vectors.h"
 #include "pg/runtime/core.h"
 
-#define MAX_ROOM ((size_t)200 << 20)
+#define MAX_ROOM ((size_t)320 << 20)
 /* Of the room, for each byte of stored counts that is held. */
 #define ROOM_PER_STORED_BYTE 12
 #define BYTES_PER_VERTEX 8

@@ -6,6 +6,8 @@
 #include "core/graph/update/stages.h"
 #include "core/graph/vertices.h"
 
+#define CANDIDATES_PER_PAUSE 64
+
 typedef struct Search {
     TmGraphUpdate *update;
     TmNumbers queries; /* by key */
@@ -189,13 +191,23 @@ static TmStatus take_candidates(void *taker, int32_t query, const TmCandidate *c
                                 int32_t count)
 {
     Search *search = taker;
+    TmGraphUpdate *update = search->update;
     bool is_arrival = tm_has_number(&search->arrivals, search->queries.items[query]);
-    for (int32_t i = 0; i < count; i++) {
-        if (i % 64 == 0)
-            tm_pause(search->update);
-        if (is_arrival ||
-            candidates[i].high >= floor_of(search->update, &search->drafts[query]).similarity)
-            consider(search, query, is_arrival, candidates[i]);
+    for (int32_t first = 0; first < count; first += CANDIDATES_PER_PAUSE) {
+        TmCandidate likely[CANDIDATES_PER_PAUSE];
+        int32_t likely_count = 0;
+        tm_pause(update);
+        TmSimilarity floor = floor_of(update, &search->drafts[query]).similarity;
+        /* Most fit in neither list. Without a branch on that, the records' cache misses overlap. */
+        for (int32_t i = first; i < TM_MIN(first + CANDIDATES_PER_PAUSE, count); i++) {
+            TmSimilarity least = floor;
+            if (is_arrival)
+                least = TM_MIN(floor, tm_record(update, candidates[i].vertex)->floor.similarity);
+            likely[likely_count] = candidates[i];
+            likely_count += candidates[i].high >= least;
+        }
+        for (int32_t i = 0; i < likely_count; i++)
+            consider(search, query, is_arrival, likely[i]);
     }
     return TM_OK;
 }

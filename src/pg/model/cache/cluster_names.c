@@ -1,5 +1,5 @@
 /*
- * Clusters are taken a round at a time:
+ * Without the whole vocabulary, clusters are taken a round at a time:
  *
  * 1. Score each one's terms, which needs only their counts of documents. Read them from the best
  *    down, until enough of them can be top terms, and keep only those in its members' rows.
@@ -172,13 +172,17 @@ static void name_round(StoredTerms *terms, const TmPhrases *all_phrases,
 void name_clusters(StoredTerms *terms, const TmPhrases *phrases, const TmLabelGroups *clusters,
                    TmClusterNames *names)
 {
-    if (whole_vocabulary(terms) != NULL) {
-        TmVocabulary whole = *whole_vocabulary(terms);
+    const int64 *starts = clusters->starts;
+    int64 cells = 0;
+    for (int64 i = starts[0]; i < starts[clusters->count]; i++)
+        cells += clusters->members[i].row.length;
+    const TmVocabulary *loaded = vocabulary_for_lookups(terms, cells);
+    if (loaded != NULL) {
+        TmVocabulary whole = *loaded;
         whole.phrases = *phrases;
         require_ok(names->labels.scope, tm_name_clusters(&whole, clusters, names));
         return;
     }
-    const int64 *starts = clusters->starts;
     for (int32 first = 0, end = 0; first < clusters->count; first = end) {
         do
             end++;

@@ -11,6 +11,7 @@
 #include "pg/runtime/core.h"
 
 #define REMEMBERED_IDFS 1024
+#define BYTES_PER_LOADED_TERM 128
 
 typedef enum Path {
     RUN_BY_ID,
@@ -44,6 +45,8 @@ struct StoredTerms {
     TmScope *scope;
     TmCache *cache;
     const TmVocabulary *whole;
+    int64 lookups;
+    TmVocabulary copy; /* loaded once those are many */
     int32 count;
     TM_LIST(int32) supposed; /* the counts of documents of the terms after those */
     Seeker *seekers[PATHS];  /* opened at their first use */
@@ -150,6 +153,21 @@ const Model *model_of_terms(const StoredTerms *terms)
 const TmVocabulary *whole_vocabulary(const StoredTerms *terms)
 {
     return terms->whole;
+}
+
+const TmVocabulary *vocabulary_for_lookups(StoredTerms *terms, int64 count)
+{
+    if (terms->whole != NULL)
+        return terms->whole;
+    terms->lookups += count;
+    if (terms->lookups < terms->count ||
+        (size_t)terms->count * BYTES_PER_LOADED_TERM > terms->cache->budget / 4)
+        return NULL;
+    if (terms->copy.scope == NULL || tm_described_terms(&terms->copy) != terms->count)
+        load_vocabulary(terms->model, terms->scope, &terms->copy);
+    if (tm_described_terms(&terms->copy) != terms->count)
+        report_missing_terms(terms->model);
+    return &terms->copy;
 }
 
 int32 stored_term_count(const StoredTerms *terms)

@@ -25,6 +25,11 @@ void close_terms(StoredTerms *terms);
 const Model *model_of_terms(const StoredTerms *terms);
 /* NULL unless it is in memory. */
 const TmVocabulary *whole_vocabulary(const StoredTerms *terms);
+/*
+ * The same for a caller that would else look up `count` terms. It is loaded once all such lookups
+ * take as long as that, if it fits easily.
+ */
+const TmVocabulary *vocabulary_for_lookups(StoredTerms *terms, int64 count);
 
 /* Term ids are below this. */
 int32 stored_term_count(const StoredTerms *terms);

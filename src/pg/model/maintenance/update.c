@@ -28,11 +28,13 @@
 
 #define BATCH_KEYS 10000
 /* A large model takes more, since a batch's documents share much of what they read and write. */
-#define DOCUMENTS_PER_BATCH_KEY 20
+#define DOCUMENTS_PER_BATCH_KEY 10
 #define MOST_BATCH_KEYS 100000
 #define QUICK_BATCH_KEYS 250
 /* In a dense graph a document changes a quarter of this, which leaves the cache room to read. */
 #define MEMORY_PER_KEY (256 << 10)
+/* No batch changes more than the whole graph, for which this is ample. */
+#define MEMORY_PER_DOCUMENT (8 << 10)
 
 typedef struct Update {
     Model *model;
@@ -216,15 +218,18 @@ static void apply_what_fits(Try *try)
     try_batch(try);
 }
 
-static int32 keys_within_memory(void)
+static int32 keys_within_memory(const Model *model)
 {
+    int64 documents = model->manifest.doc_count + MOST_BATCH_KEYS;
+    if (allowed_memory() / MEMORY_PER_DOCUMENT >= (size_t)documents)
+        return MOST_BATCH_KEYS;
     return (int32)Min(allowed_memory() / MEMORY_PER_KEY + 1, MOST_BATCH_KEYS);
 }
 
 static int32 keys_per_transaction(const Model *model)
 {
     return Max(BATCH_KEYS, (int32)Min(model->manifest.doc_count / DOCUMENTS_PER_BATCH_KEY,
-                                      keys_within_memory()));
+                                      keys_within_memory(model)));
 }
 
 /* If the changes call for a rebuild, the rest stay queued, since that may not fit in memory. */
@@ -239,7 +244,7 @@ static void apply_queue(Model *model, int64 limit)
     const TmStrings *keys = tm_string_set_strings(&taken);
     model->progress.documents = keys->count > BATCH_KEYS ? keys->count : 0;
     begin_phase(model, "applying changes", 1);
-    Try try = {model, keys, 0, Min(keys_per_transaction(model), keys_within_memory())};
+    Try try = {model, keys, 0, Min(keys_per_transaction(model), keys_within_memory(model))};
     for (; try.first < keys->count; try.first += try.count) {
         try.count = Min(try.count, keys->count - try.first);
         /* Writing the batch's documents is then the progress of this part. */

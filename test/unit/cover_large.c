@@ -73,6 +73,52 @@ TEST(update_writes_one_part_of_a_hub_and_refills_the_lists_of_a_flood)
     move_to(scope, graph, invent_flood, keys, 3, 600);
 }
 
+#define FLOOD_KEYS 600
+#define FLOOD_STEPS 6
+
+/* Lines of a few closer kinds, some twice. From `late_start` on, most are of a second flood.
+ */
+static void invent_line(int32_t key, int32_t late_start, int32_t *terms)
+{
+    uint64_t seed = (uint64_t)key;
+    int32_t line = key % 11 == 10 ? random_below(&seed, key) : key;
+    int32_t base = line >= late_start && line % 5 != 1 ? 2 : 0;
+    int32_t kind = line % 4 == 0 ? 4 + line % 200 : 600 + line;
+    memcpy(terms, (int32_t[]){base, base + 1, kind, 4000 + line}, ROW_LENGTH * sizeof *terms);
+}
+
+/* Each step takes the oldest of both floods, and adds a few. The last brings the very oldest back.
+ */
+static TmCsr floods_after(TmScope *scope, int32_t late_start, int32_t step)
+{
+    TmCsr rows = rows_of(scope, invent_flood, FLOOD_KEYS, 0, FLOOD_KEYS);
+    for (int32_t key = 0; key < FLOOD_KEYS; key++) {
+        int32_t age = key < late_start ? key : key - late_start;
+        bool is_there = (age >= 7 * step || (step == FLOOD_STEPS - 1 && age < 2)) &&
+                        key < FLOOD_KEYS - 10 * (FLOOD_STEPS - step);
+        invent_line(key, late_start, rows.indices + rows.starts[key]);
+        rows.starts[key + 1] = rows.starts[key] + (is_there ? ROW_LENGTH : 0);
+    }
+    return rows;
+}
+
+/* Those of a late flood are not among the first by key, and may be few or most of the lists. */
+TEST(update_refills_lists_from_the_next_oldest)
+{
+    static const int32_t starts[] = {FLOOD_KEYS, 400, 60};
+    for (size_t i = 0; i < 2 * TM_LENGTH(starts); i++) {
+        TmScope *child = tm_scope_child(scope);
+        TmGraphOptions options = {tm_threshold_steps(0.4), i % 2 == 0 ? 4 : 9};
+        StoredGraph *graph = graph_create(child, options, i % 2 == 0 ? 1 << 20 : 0);
+        for (int32_t step = 0; step < FLOOD_STEPS; step++) {
+            TmCsr rows = floods_after(child, starts[i / 2], step);
+            graph_update(graph, &rows);
+            graph_check(graph, &rows);
+        }
+        tm_scope_destroy(child);
+    }
+}
+
 #define BARE_LINES 10
 
 /* The first lines are the bare template, which the others resemble more than each other. */

@@ -3,59 +3,12 @@
  * the queries that are new or have a smaller key. A list is not stored, since its floor tells which
  * of the neighbors are in it.
  */
-#include "core/graph/update/stages.h"
+#include "core/graph/update/best.h"
 #include "core/graph/vertices.h"
 
 #define CANDIDATES_PER_PAUSE 64
 
-typedef struct Search {
-    TmGraphUpdate *update;
-    TmNumbers queries; /* by key */
-    TmNumberSet arrivals;
-    TmCsr rows;
-    TmZone *zones;          /* by query */
-    bool has_zones;         /* other than 0 */
-    TmNeighborList *drafts; /* by query */
-    TmLinks introductions;  /* of arrivals, to the lists of those that are no queries */
-} Search;
-
-static bool is_full(const TmGraphUpdate *update, const TmNeighborList *draft)
-{
-    return draft->count > 0 && draft->count == (size_t)update->options.max_neighbors;
-}
-
-/* A full draft is a heap with its worst entry on top. */
-static void sift_down(TmGraphUpdate *update, TmNeighborList *heap, size_t place)
-{
-    TmNeighbor *items = heap->items, moving = items[place];
-    for (size_t child; (child = 2 * place + 1) < heap->count; place = child) {
-        if (child + 1 < heap->count && tm_is_closer(update, items[child], items[child + 1]))
-            child++;
-        if (!tm_is_closer(update, moving, items[child]))
-            break;
-        items[place] = items[child];
-    }
-    items[place] = moving;
-}
-
-static TmNeighbor floor_of(const TmGraphUpdate *update, const TmNeighborList *draft)
-{
-    return draft->items != NULL && is_full(update, draft) ? draft->items[0] : (TmNeighbor){0};
-}
-
-static void offer(TmGraphUpdate *update, TmNeighborList *draft, TmNeighbor other)
-{
-    if (!is_full(update, draft)) {
-        TM_PUSH(update, *draft, other);
-        for (size_t parent = is_full(update, draft) ? draft->count / 2 : 0; parent-- > 0;)
-            sift_down(update, draft, parent);
-    } else if (tm_is_closer(update, other, draft->items[0])) {
-        draft->items[0] = other;
-        sift_down(update, draft, 0);
-    }
-}
-
-static void add_query(Search *search, int32_t vertex)
+static void add_query(TmListSearch *search, int32_t vertex)
 {
     TmRecord *record = tm_edit(search->update, vertex);
     if (!record->is_query && !record->is_ended)
@@ -67,7 +20,7 @@ static void add_query(Search *search, int32_t vertex)
  * A full list does not know what came just after it. So it is made again if it loses an entry, or
  * if a vertex at its floor has another key and may now lose a tie.
  */
-static void query_lists_that_hold(Search *search, TmVertexChange change)
+static void query_lists_that_hold(TmListSearch *search, TmVertexChange change)
 {
     TmGraphUpdate *update = search->update;
     TmEdges edges = tm_neighborhood(update, change.vertex);
@@ -81,7 +34,7 @@ static void query_lists_that_hold(Search *search, TmVertexChange change)
     }
 }
 
-static void choose_queries(Search *search)
+static void choose_queries(TmListSearch *search)
 {
     TmGraphUpdate *update = search->update;
     TM_FOR_EACH (change, update->changes) {
@@ -97,7 +50,7 @@ static void choose_queries(Search *search)
     tm_sort_by_key(update, search->queries.items, search->queries.count);
 }
 
-static void copy_rows(Search *search, TmScope *scope)
+static void copy_rows(TmListSearch *search, TmScope *scope)
 {
     TmGraphUpdate *update = search->update;
     TM_LIST(int32_t) indices = {0};
@@ -122,43 +75,7 @@ static void copy_rows(Search *search, TmScope *scope)
     rows->values = values.items;
 }
 
-/* Capped, so that a flood of near-copies costs no memory and little time for each pair. */
-static TmStatus join_queries(const Search *search, TmScope *scope, TmNeighbors *found)
-{
-    TM_SCRATCH(scratch, scope);
-    const TmGraphUpdate *update = search->update;
-    TmJoinRequest request = {.max_neighbors = update->options.max_neighbors,
-                             .threshold = update->options.threshold};
-    TM_TRY(tm_vectors_of(scratch, &search->rows, &request.vectors));
-    /* The join's memory grows with the columns, so it gets only those that the queries have. */
-    TmNumberSet columns = {0};
-    int64_t cells = tm_csr_cells(&search->rows);
-    TM_TRY(TM_NEW(scratch, request.vectors.indices, cells));
-    for (int64_t cell = 0; cell < cells; cell++)
-        TM_TRY(tm_add_number(scratch, &columns, search->rows.indices[cell]));
-    TM_TRY(tm_sort_number_set(scratch, &columns));
-    for (int64_t cell = 0; cell < cells; cell++)
-        request.vectors.indices[cell] = tm_number_place(&columns, search->rows.indices[cell]);
-    request.vectors.columns = (int32_t)columns.count;
-    return search->has_zones
-               ? tm_join_in_zones(scope, &request, search->zones, update->store.join, found)
-               : update->store.join(scope, &request, found);
-}
-
-static void offer_queries_to_each_other(Search *search, TmScope *scope)
-{
-    TmGraphUpdate *update = search->update;
-    TmNeighbors found;
-    tm_need(update, join_queries(search, scope, &found));
-    for (size_t query = 0; query < search->queries.count; query++) {
-        tm_pause(update);
-        for (int64_t i = found.starts[query]; i < found.starts[query + 1]; i++)
-            offer(update, &search->drafts[query],
-                  (TmNeighbor){search->queries.items[found.rows[i]], found.similarities[i]});
-    }
-}
-
-static void consider(Search *search, int32_t query, bool is_arrival, TmCandidate candidate)
+static void consider(TmListSearch *search, int32_t query, bool is_arrival, TmCandidate candidate)
 {
     TmGraphUpdate *update = search->update;
     TmNeighborList *draft = &search->drafts[query];
@@ -172,7 +89,7 @@ static void consider(Search *search, int32_t query, bool is_arrival, TmCandidate
     if (!tm_zones_meet(record->zone, search->zones[query]))
         return;
     if (candidate.low != candidate.high) {
-        if (!tm_is_within(update, floor_of(update, draft), other) &&
+        if (!tm_is_within(update, tm_floor_of(update, draft), other) &&
             !(is_arrival && tm_is_within(update, record->floor, self)))
             return;
         TmRow row = update->store.row(update->store.owner, candidate.vertex);
@@ -182,7 +99,7 @@ static void consider(Search *search, int32_t query, bool is_arrival, TmCandidate
     }
     if (other.similarity < update->options.threshold)
         return;
-    offer(update, draft, other);
+    tm_offer(update, draft, other);
     if (is_arrival && tm_is_within(update, record->floor, self))
         TM_PUSH(update, search->introductions, (TmLink){candidate.vertex, self});
 }
@@ -190,14 +107,14 @@ static void consider(Search *search, int32_t query, bool is_arrival, TmCandidate
 static TmStatus take_candidates(void *taker, int32_t query, const TmCandidate *candidates,
                                 int32_t count)
 {
-    Search *search = taker;
+    TmListSearch *search = taker;
     TmGraphUpdate *update = search->update;
     bool is_arrival = tm_has_number(&search->arrivals, search->queries.items[query]);
     for (int32_t first = 0; first < count; first += CANDIDATES_PER_PAUSE) {
         TmCandidate likely[CANDIDATES_PER_PAUSE];
         int32_t likely_count = 0;
         tm_pause(update);
-        TmSimilarity floor = floor_of(update, &search->drafts[query]).similarity;
+        TmSimilarity floor = tm_floor_of(update, &search->drafts[query]).similarity;
         /* Most fit in neither list. Without a branch on that, the records' cache misses overlap. */
         for (int32_t i = first; i < TM_MIN(first + CANDIDATES_PER_PAUSE, count); i++) {
             TmSimilarity least = floor;
@@ -214,8 +131,8 @@ static TmStatus take_candidates(void *taker, int32_t query, const TmCandidate *c
 
 static void set_floor(TmGraphUpdate *update, int32_t owner, const TmNeighborList *draft)
 {
-    tm_edit(update, owner)->floor = floor_of(update, draft);
-    if (is_full(update, draft))
+    tm_edit(update, owner)->floor = tm_floor_of(update, draft);
+    if (tm_is_full(update, draft))
         TM_PUSH(update, update->owners, owner);
 }
 
@@ -229,17 +146,17 @@ static void introduce(TmGraphUpdate *update, const TmLink *first, const TmLink *
     TM_FOR_EACH (edge, edges)
         if (edge->similarity >= floor &&
             (!update->has_ended || !tm_record(update, edge->vertex)->is_ended))
-            offer(update, draft, *edge);
+            tm_offer(update, draft, *edge);
     for (const TmLink *link = first; link < end; link++)
         if (tm_find_neighbor(edges, link->neighbor.vertex) == NULL)
-            offer(update, draft, link->neighbor);
+            tm_offer(update, draft, link->neighbor);
     set_floor(update, first->owner, draft);
     for (const TmLink *link = first; link < end; link++)
-        if (tm_is_within(update, floor_of(update, draft), link->neighbor))
+        if (tm_is_within(update, tm_floor_of(update, draft), link->neighbor))
             TM_PUSH(update, update->links, *link);
 }
 
-static void finish_lists(Search *search)
+static void finish_lists(TmListSearch *search)
 {
     TmGraphUpdate *update = search->update;
     for (size_t query = 0; query < search->queries.count; query++) {
@@ -263,7 +180,7 @@ static void finish_lists(Search *search)
 
 void tm_update_best_lists(TmGraphUpdate *update)
 {
-    Search search = {update};
+    TmListSearch search = {update};
     choose_queries(&search);
     if (search.queries.count == 0)
         return;
@@ -273,7 +190,7 @@ void tm_update_best_lists(TmGraphUpdate *update)
     tm_need(update, TM_NEW(scratch, rows, search.queries.count));
     copy_rows(&search, scratch);
     if (search.queries.count > 1)
-        offer_queries_to_each_other(&search, scratch);
+        tm_let_queries_meet(&search);
     for (int32_t query = 0; query < search.rows.rows; query++)
         rows[query] = tm_csr_row(&search.rows, query);
     /* The queries have met in the join, and near-copies would all meet again here. */

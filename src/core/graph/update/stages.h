@@ -2,6 +2,7 @@
  * One update, in stages. Each redoes only what the one before it has changed.
  *
  *   best.c      best lists, by searching for new vertices and for those whose list lost an entry
+ *   meeting.c   the part of that among the searching vertices themselves
  *   edges.c     neighbors, from the best lists
  *   votes.c     relevance and votes
  *   filter.c    centers, which of them stay, and whom they adopt

@@ -26,6 +26,20 @@ constexpr size_t MAX_PAIRS = 1 << 23;
 constexpr size_t ROW_BYTES = sizeof(int64_t);
 constexpr size_t CELL_BYTES = sizeof(int32_t) + sizeof(uint32_t);
 
+// The end of the longest run of rows from `first` within both limits. It has at least one row.
+int32_t end_of_run(const TmVectors &vectors, int32_t first, int64_t max_rows, int64_t max_cells)
+{
+    int32_t low = first + 1, high = static_cast<int32_t>(TM_MIN(first + max_rows, vectors.rows));
+    while (low < high) {
+        int32_t middle = high - (high - low) / 2;
+        if (vectors.starts[middle] - vectors.starts[first] <= max_cells)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
 // The run of rows that is in GPU memory.
 class Window
 {
@@ -101,7 +115,7 @@ class Prober
     // Of at most `queries` rows from `first`.
     TmStatus index_tile(int32_t first, int32_t queries)
     {
-        int32_t end = tm_run_end(&vectors_, first, queries, tile_cells_);
+        int32_t end = end_of_run(vectors_, first, queries, tile_cells_);
         postings_.reset();
         queries_.clear();
         TM_TRY(move_window(0));
@@ -149,7 +163,7 @@ class Prober
     template <typename Sink> TmStatus launch(int32_t first, int32_t probes, Sink sink, int32_t *end)
     {
         TM_TRY(move_window(first));
-        *end = tm_run_end(&vectors_, first, probes, LAUNCH_CELLS);
+        *end = end_of_run(vectors_, first, probes, LAUNCH_CELLS);
         *end = TM_MIN(*end, TM_MIN(probe_count(), probes_.end()));
         probe_tile<<<*end - first, PROBE_THREADS, 0, gpu::stream()>>>(tile_, probes_.rows(), first,
                                                                       rule_, sink);
@@ -162,7 +176,7 @@ class Prober
         if (probes_.holds(first, first + 1))
             return TM_OK;
         return probes_.load(scope_, vectors_, first,
-                            tm_run_end(&vectors_, first, window_rows_, window_cells_));
+                            end_of_run(vectors_, first, window_rows_, window_cells_));
     }
 
     TmStatus find_head()

@@ -17,10 +17,11 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from threadpoolctl import threadpool_limits
 
 from bench import markdown, nearest_peer, peer, server, timer, torch_peer
+from bench.generator import generate
 from bench.markdown import duration, figure, print_header, print_row
 from bench.timer import Answer, Order
 
-SECTIONS = ["tokenizer", "update", "nmf", "random", "nearest", "pieces", "crossovers"]
+SECTIONS = ["tokenizer", "update", "nmf", "random", "join", "nearest", "pieces", "crossovers"]
 # Texts go to each device in batches, as from a backend.
 CPU_BATCH, GPU_BATCH = 4 << 20, 8 << 20
 TOKEN_BYTES, CELL_BYTES = 9, 8
@@ -28,6 +29,9 @@ TOKEN_BYTES, CELL_BYTES = 9, 8
 SAME_ERROR = 1e-5
 NEIGHBORS = 15
 TORCH_BLOCK_ROWS = [1024, 4096, 16384]
+# As in a model.
+JOIN_NEIGHBORS, JOIN_THRESHOLD = 64, 0.3
+TORCH_JOIN_BLOCK_ROWS = [64, 256, 2048]
 
 
 @dataclass
@@ -38,10 +42,13 @@ class Sizes:
     least_seconds: float  # of the updates that are timed together
     embedding_rows: int
     embedding_dimensions: list[int]
+    joined_rows: int
 
 
-FULL = Sizes(10**9, [3, 20, 200], [1000, 2000, 5000, 10_000], 0.2, 50_000, [384, 768, 1536])
-QUICK = Sizes(10**8, [3, 20], [1000], 0.05, 10_000, [384])
+FULL = Sizes(
+    10**9, [3, 20, 200], [1000, 2000, 5000, 10_000], 0.2, 50_000, [384, 768, 1536], 100_000
+)
+QUICK = Sizes(10**8, [3, 20], [1000], 0.05, 10_000, [384], 10_000)
 
 
 def repeated(texts: list[bytes], size: int) -> list[bytes]:
@@ -219,6 +226,24 @@ class Kernels:
                     print_row(
                         f"{device}, {name}", duration(seconds), f"{ours:.4f}", iterations, gain
                     )
+
+    def join(self) -> None:
+        texts = generate(self.first_corpus, self.sizes.joined_rows, seed=1)
+        matrix = peer.vectorizer(sorted(ENGLISH_STOP_WORDS)).fit_transform(texts)
+        title = f"The join of {matrix.shape[0]:,} rows, {matrix.nnz:,} cells"
+        print_header(title, "Neighbors", "Time", "Peer / ours")
+        theirs = 0.0
+        with self.timer.matrix(matrix) as data:
+            if "gpu" in self.devices and torch_peer.is_available():
+                join = torch_peer.joiner(matrix, JOIN_NEIGHBORS, JOIN_THRESHOLD)
+                join(TORCH_JOIN_BLOCK_ROWS[-1])  # loads the kernels
+                theirs, found = min(map(join, TORCH_JOIN_BLOCK_ROWS))
+                print_row("PyTorch", f"{found:,}", duration(theirs), "")
+            for device in self.devices:
+                order = self.order("join", device, topics=JOIN_NEIGHBORS, tolerance=JOIN_THRESHOLD)
+                seconds, neighbors, _ = self.timer.best(data, order)
+                gain = ratio(theirs, seconds) if theirs else ""
+                print_row(device, f"{neighbors:,.0f}", duration(seconds), gain)
 
     def time_nearest_peer(self, device: str, vectors: Any, ours: Answer) -> tuple[str, float]:
         repeats = range(self.timer.repeats)

@@ -127,6 +127,12 @@ def measure_within_limit(feed: Feed, arguments: argparse.Namespace) -> None:
     server.set_for_server(feed.db, "textmine.memory_limit", "0")
 
 
+def backlog_for(size: int, arguments: argparse.Namespace) -> int:
+    """0 where the burst has been as large."""
+    backlog = round(size * arguments.backlog)
+    return backlog if backlog > arguments.stream else 0
+
+
 def measure_worker(db: Connection, size: int, arguments: argparse.Namespace) -> None:
     feed = Feed(db)
     feed.insert(size)
@@ -141,6 +147,10 @@ def measure_worker(db: Connection, size: int, arguments: argparse.Namespace) -> 
     measure_questions(feed)
     measure_delays(feed, arguments)
     measure_within_limit(feed, arguments)
+    if backlog := backlog_for(size, arguments):
+        db.execute(END_WORKERS)
+        rate = documents_a_second(feed, backlog)
+        markdown.print_row(f"Documents a second, of {backlog:,}", figure(rate))
 
     statements = {
         "one statement": "INSERT INTO {table} SELECT -i, 'text' FROM generate_series(1, {rows}) i",
@@ -242,6 +252,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--memory-limit", default="256MB", help="under which their delays are measured again")
     add("--inserts", type=int, default=200, help="single rows whose delay is measured")
     add("--stream", type=int, default=10_000, help="rows whose rate is measured")
+    add("--backlog", type=float, default=0.1, help="and again, with this share of the documents")
     add(
         "--beside",
         type=int,
@@ -274,7 +285,7 @@ def main() -> None:
     added = 2 * (NEW_WORKERS + WARM_UP_INSERTS + arguments.inserts + arguments.stream)
     for_batches = arguments.base + arguments.batch * arguments.batches
     size = max(
-        max(sizes) + added if sizes else 0,
+        max(sizes) + added + backlog_for(max(sizes), arguments) if sizes else 0,
         churn.documents_needed(arguments.window),
         for_batches if arguments.batches else 0,
         arguments.beside + 1 + arguments.stream if arguments.beside else 0,

@@ -21,7 +21,7 @@ class Order(NamedTuple):
     """The forms are `cpu`, `service` (the GPU through its socket), `pinned` (the GPU, from and to
     pinned memory) and, for `tokenize` and `copy`, `resident` (within the GPU's memory)."""
 
-    operation: str  # tokenize, count, copy, factorize, project or nearest
+    operation: str  # tokenize, count, copy, join, factorize, project or nearest
     form: str
     threads: int = 1
     gpu_memory_limit: int = 0
@@ -29,12 +29,12 @@ class Order(NamedTuple):
     topics: int = 20  # or neighbors
     solver: str = "hals"  # from NNDSVD; or mu, from a random start
     iterations: int = 200
-    tolerance: float = 1e-4
+    tolerance: float = 1e-4  # or a join's threshold
 
 
 class Answer(NamedTuple):
     seconds: float
-    figure: float  # tokens, cells, the error or the sum of the neighbors' products
+    figure: float  # tokens, cells, neighbors, the error or the sum of the neighbors' products
     iterations: int
 
 

@@ -17,18 +17,21 @@ def is_available() -> bool:
     return bool(torch.cuda.is_available())
 
 
+def upload(matrix: Any) -> Any:
+    import torch
+
+    if not scipy.sparse.issparse(matrix):
+        return torch.as_tensor(matrix, dtype=torch.float32).cuda()
+    rows = matrix.tocsr()
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return torch.sparse_csr_tensor(
+            rows.indptr, rows.indices, rows.data, rows.shape, dtype=torch.float32, device="cuda"
+        )
+
+
 def updater(matrix: Any, topics: int) -> Callable[[int], float]:
     """Returns a function that gives the seconds of so many updates, in single precision."""
     import torch
-
-    def upload(side: Any) -> Any:
-        if not scipy.sparse.issparse(side):
-            return torch.as_tensor(side, dtype=torch.float32).cuda()
-        side = side.tocsr()
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return torch.sparse_csr_tensor(
-                side.indptr, side.indices, side.data, side.shape, dtype=torch.float32, device="cuda"
-            )
 
     v = upload(matrix)
     transposed = upload(matrix.T) if scipy.sparse.issparse(matrix) else v.T
@@ -65,3 +68,31 @@ def searcher(vectors: Any, neighbors: int) -> Callable[[int], float]:
         return time.perf_counter() - start
 
     return search
+
+
+def joiner(matrix: Any, neighbors: int, threshold: float) -> Callable[[int], tuple[float, int]]:
+    """Returns a function that gives the seconds of the join in blocks of so many rows, and the
+    number of neighbors. The rows are unit vectors. They and the result stay in the GPU's memory."""
+    import torch
+
+    rows = upload(matrix)
+    count, columns = matrix.shape
+    owners = torch.repeat_interleave(rows.crow_indices().diff())
+
+    def join(block_rows: int) -> tuple[float, int]:
+        block = torch.zeros(columns, block_rows, device="cuda")
+        found = torch.zeros((), dtype=torch.int64, device="cuda")
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for first in range(0, count, block_rows):
+            cells = slice(matrix.indptr[first], matrix.indptr[min(first + block_rows, count)])
+            places = rows.col_indices()[cells], owners[cells] - first
+            block[places] = rows.values()[cells]
+            products = (rows @ block).T.contiguous()
+            block[places] = 0
+            products.diagonal(first).zero_()
+            found += (products.topk(neighbors).values >= threshold).sum()
+        total = int(found)
+        return time.perf_counter() - start, total
+
+    return join

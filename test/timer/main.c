@@ -121,6 +121,8 @@ static TmStatus time_call(TmScope *parent, const Order *order, const TmDevice *d
         answer->figure += call.result.tokenize.count;
     if (call.operation == TM_COUNT)
         answer->figure += call.result.count.text_starts[call.request.count.texts.count];
+    if (call.operation == TM_JOIN)
+        answer->figure = (double)call.result.join.starts[call.request.join.vectors.rows];
     if (call.operation == TM_NEAREST)
         answer->figure = sum_of_products(&call);
     if (call.operation == TM_FACTORIZE) {
@@ -219,6 +221,15 @@ static TmStatus time_nearest(TmScope *scope, const Order *order, const TmDevice 
                      answer);
 }
 
+static TmStatus time_join(TmScope *scope, const Order *order, const TmDevice *device,
+                          Answer *answer)
+{
+    TmJoinRequest request = {.max_neighbors = order->topics,
+                             .threshold = tm_threshold_steps(order->tolerance)};
+    TM_TRY(tm_vectors_of(scope, &input.sparse, &request.vectors));
+    return time_call(scope, order, device, (TmCall){TM_JOIN, .request.join = request}, answer);
+}
+
 static TmStatus carry_out(TmScope *scope, const char *line, Answer *answer)
 {
     Order order;
@@ -235,6 +246,8 @@ static TmStatus carry_out(TmScope *scope, const char *line, Answer *answer)
         return time_factorize(scope, &order, device, answer);
     if (is(order.operation, "project"))
         return time_project(scope, &order, device, answer);
+    if (is(order.operation, "join"))
+        return time_join(scope, &order, device, answer);
     if (is(order.operation, "nearest"))
         return time_nearest(scope, &order, device, answer);
     return time_texts(scope, &order, device, answer);

@@ -83,19 +83,4 @@ TM_SHARED TmSimilarity tm_neighbor_similarity(uint64_t key)
     return (TmSimilarity)(TM_SIMILARITY_ONE - (TmSimilarity)(key >> TM_NEIGHBOR_ROW_BITS));
 }
 
-/* The end of the longest run of rows from `first` within both limits. It has at least one row. */
-static inline int32_t tm_run_end(const TmVectors *vectors, int32_t first, int64_t max_rows,
-                                 int64_t max_cells)
-{
-    int32_t low = first + 1, high = (int32_t)TM_MIN(first + max_rows, vectors->rows);
-    while (low < high) {
-        int32_t middle = high - (high - low) / 2;
-        if (vectors->starts[middle] - vectors->starts[first] <= max_cells)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
 #endif

@@ -184,6 +184,7 @@ void build_model(Model *model, bool keeps_state)
 
     compute_clusters(&build);
     compute_topics(&build);
+    empty_rows(build.documents);
 
     int level = NewGUCNestLevel();
     if (!manifest->was_built)
@@ -222,6 +223,7 @@ void reweigh_model(Model *model)
     read_embeddings_of_stored(&build);
     compute_clusters(&build);
     compute_topics(&build);
+    empty_rows(build.documents);
     write_clusters(&build, false);
     write_topics(&build);
     end_build(&build, false);

@@ -119,13 +119,19 @@ static void take_stored_numbers(Documents *documents)
 void make_rows(Documents *documents)
 {
     TmScope *scope = documents->scope;
-    TmCsr by_vertex;
-    require_ok(scope, tm_vertex_rows(scope, &documents->source, &documents->vertices, &by_vertex));
+    TmCsr *by_vertex = &documents->vertex_rows;
+    require_ok(scope, tm_vertex_rows(scope, &documents->source, &documents->vertices, by_vertex));
     require_ok(scope, TM_NEW(scope, documents->rows, document_count(documents)));
     for (int32 i = 0; i < document_count(documents); i++) {
         int32 vertex = documents->vertices.of_document[i];
-        documents->rows[i] = vertex != TM_NO_VERTEX ? tm_csr_row(&by_vertex, vertex) : (TmRow){0};
+        documents->rows[i] = vertex != TM_NO_VERTEX ? tm_csr_row(by_vertex, vertex) : (TmRow){0};
     }
+}
+
+void empty_rows(Documents *documents)
+{
+    memset(documents->rows, 0, sizeof *documents->rows * document_count(documents));
+    tm_csr_free(&documents->vertex_rows);
 }
 
 static TmRow read_loaded_row(const void *rows, int32 row, TmRowRoom room)

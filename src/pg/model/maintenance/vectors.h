@@ -18,6 +18,8 @@ void find_vertices(const Model *model, const State *state, Documents *documents)
 void number_vertices(Model *model, Documents *documents, const TmCover *cover);
 /* After that. Rows take as much memory as the join's vectors, so make them once it is over. */
 void make_rows(Documents *documents);
+/* Frees them again. Only the counts are stored. */
+void empty_rows(Documents *documents);
 
 /* The stored documents with their vertices and rows, in a child of the state's scope. */
 Documents *load_documents_with_rows(const Model *model, const State *state);

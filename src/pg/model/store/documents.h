@@ -56,6 +56,7 @@ typedef struct Documents {
     TmVertices vertices;
     Numbering numbering; /* if these are all of a model's documents */
     TmRow *rows;         /* by document: its vertex's unit vector, or empty */
+    TmCsr vertex_rows;   /* where those lie, if they were made from counts */
     int64 *story_ids;    /* by place, once clusters have been found */
 } Documents;
 

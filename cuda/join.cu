@@ -5,8 +5,7 @@
 // - Where all queries' lists fit in memory, only earlier rows probe, and a pair goes to both its
 //   lists. That halves the work.
 // - Otherwise each tile gathers its own pairs. A launch that overflows their buffer is repeated
-// with
-//   fewer probes, and a tile whose result does not fit, with fewer queries.
+//   with fewer probes, and a tile whose result does not fit, with fewer queries.
 #include <cub/device/device_scan.cuh>
 
 #include "join_lists.cuh"
@@ -332,6 +331,11 @@ TmStatus tm_cuda_join(TmScope *scope, const TmJoinRequest *request, TmNeighbors 
         TM_TRY(TM_NEW(scope, neighbors->rows, 0));
         return TM_NEW(scope, neighbors->similarities, 0);
     }
-    return join::BestLists::suit(*request) ? join::join_into_lists(scope, *request, *neighbors)
-                                           : join::PairJoin(scope, *request, *neighbors).run();
+    if (join::BestLists::suit(*request)) {
+        TmStatus status = join::join_into_lists(scope, *request, *neighbors);
+        // The lists may have left too little for a large vocabulary or a long row.
+        if (status != TM_NO_MEMORY)
+            return status;
+    }
+    return join::PairJoin(scope, *request, *neighbors).run();
 }

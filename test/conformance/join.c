@@ -307,6 +307,10 @@ TEST(join_in_little_device_memory)
         CHECK_EQUAL(check_sample(scope, (TmJoinRequest){flood, 0, 0, 19661, true}, 7),
                     1500 * 1499 / 2);
     }
+    /* The columns take most of it, and leave no room for all the lists. */
+    limit_device_memory(MEGABYTE);
+    TmVectors wide = vectors_of(scope, (Corpus){600, 200000, 20, 30, false});
+    CHECK(check_join(scope, (TmJoinRequest){wide, 0, 64, 19661, false}) > 600);
     limit_device_memory(0);
 }
 

@@ -170,14 +170,36 @@ def test_deleting_what_hundreds_of_near_copies_list(db):
 def test_a_large_model_takes_a_backlog_in_large_batches(db):
     db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
     add = "INSERT INTO docs SELECT i, 'printer w' || mod(i, 7) FROM generate_series(%s::int, %s) i"
-    db.execute(add, [1, 220_000])
+    db.execute(add, [1, 110_000])
     db.execute(
         "CALL textmine.create_model('m', 'docs', 'body', topics => 0, maintenance => 'manual')"
     )
-    db.execute(add, [220_001, 232_000])
+    db.execute(add, [110_001, 122_000])
     db.execute("CALL textmine.update_model('m')")
     batches = (
-        "SELECT count(*) FROM m._documents WHERE doc_id > 220000 GROUP BY xmin::text ORDER BY 1"
+        "SELECT count(*) FROM m._documents WHERE doc_id > 110000 GROUP BY xmin::text ORDER BY 1"
     )
     assert db.execute(batches).fetchall() == [(1_000,), (11_000,)]
-    assert scalar(db, "SELECT sum(doc_count) FROM m.stories") == 232_000
+    assert scalar(db, "SELECT sum(doc_count) FROM m.stories") == 122_000
+
+
+def test_labels_are_the_same_from_the_whole_vocabulary_as_from_lookups(db):
+    rng = random.Random(5)
+    db.execute(TABLE)
+    insert_rows(db, spread_rows(rng, range(6_000), 6_000))
+    for model in "roomy", "tight":
+        db.execute(
+            """CALL textmine.create_model(%s, 'docs', 'body', topics => 0, strip => '{}',
+               maintenance => 'manual', rebuild_ratio => 'Infinity')""",
+            [model],
+        )
+    # Larger clusters keep their names for a while, which depends on the batches.
+    names = "SELECT center_id, label, top_lines FROM {}._clusters WHERE vertices < 25 ORDER BY 1"
+    before = db.execute(names.format("roomy")).fetchall()
+    insert_rows(db, spread_rows(rng, range(6_000, 7_500), 6_000))
+    db.execute("CALL textmine.update_model('roomy')")
+    db.execute(f"SET textmine.memory_limit = '{SMALL_LIMIT}'")
+    db.execute("CALL textmine.update_model('tight')")
+    after = db.execute(names.format("roomy")).fetchall()
+    assert len(set(after) - set(before)) > 200
+    assert db.execute(names.format("tight")).fetchall() == after

@@ -62,6 +62,9 @@ static double join_work(const TmJoinRequest *request)
 {
     const TmVectors *vectors = &request->vectors;
     double queries = vectors->rows - request->first_query;
+    /* Among themselves, queries meet half of the rows on average. */
+    if (request->partners != 0)
+        queries *= 2.0 * request->partners / vectors->rows;
     return (queries + JOIN_OVERHEAD_QUERIES) * (double)vectors->starts[vectors->rows];
 }
 

@@ -1,15 +1,15 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "miscadmin.h"
-#include "optimizer/cost.h"
 #include "utils/guc.h"
 
 #include "core/base/machine.h"
 #include "device/launch.h"
 #include "pg/runtime/settings.h"
 
-#define USUAL_THREADS 8
+/* A larger machine keeps a quarter of its cores for other work. */
+#define THREADS_ON_ALL_CORES 8
+#define MAX_AUTOMATIC_THREADS 16
 
 Settings textmine_settings;
 
@@ -28,8 +28,8 @@ void define_settings(void)
                              &settings->device, DEVICE_AUTO, device_choices, PGC_USERSET, 0, NULL,
                              NULL, NULL);
     DefineCustomIntVariable("textmine.threads", "Sets the CPU threads of one operation.",
-                            "0 is one for each core, up to 8 or a query's parallel workers.",
-                            &settings->threads, 0, 0, 256, PGC_SUSET, 0, NULL, NULL, NULL);
+                            "0 goes by the number of cores, and is at most 16.", &settings->threads,
+                            0, 0, 256, PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("textmine.memory_limit", "Sets the host memory of one operation.",
                             "0 is half of the machine's or the container's memory.",
                             &settings->memory_limit_kb, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_KB, NULL,
@@ -71,10 +71,8 @@ int allowed_threads(void)
         return 1;
     if (textmine_settings.threads > 0)
         return textmine_settings.threads;
-    /* A query may take so many cores anyway. */
-    int workers =
-        Min(max_parallel_workers_per_gather, Min(max_parallel_workers, max_worker_processes));
-    return Min(machine()->cores, Max(workers, USUAL_THREADS));
+    int cores = machine()->cores;
+    return Max(Min(cores, THREADS_ON_ALL_CORES), Min(cores * 3 / 4, MAX_AUTOMATIC_THREADS));
 }
 
 size_t allowed_memory(void)

@@ -11,7 +11,7 @@
 #include "pg/runtime/core.h"
 
 #define REMEMBERED_IDFS 1024
-#define BYTES_PER_LOADED_TERM 128
+#define BYTES_PER_LOADED_TERM 256 /* even for long ones */
 
 typedef enum Path {
     RUN_BY_ID,

@@ -131,7 +131,9 @@ void make_rows(Documents *documents)
 void empty_rows(Documents *documents)
 {
     memset(documents->rows, 0, sizeof *documents->rows * document_count(documents));
-    tm_csr_free(&documents->vertex_rows);
+    tm_free(documents->vertex_rows.indices);
+    tm_free(documents->vertex_rows.values);
+    documents->vertex_rows = (TmCsr){0}; /* its starts are the vertices' */
 }
 
 static TmRow read_loaded_row(const void *rows, int32 row, TmRowRoom room)

@@ -117,14 +117,18 @@ def measure_delays(feed: Feed, arguments: argparse.Namespace, remark: str = "") 
     markdown.print_row(f"Documents a second{remark}", figure(rate))
 
 
-def measure_within_limit(feed: Feed, arguments: argparse.Namespace) -> None:
+def measure_within_limit(feed: Feed, arguments: argparse.Namespace) -> bool:
+    """Returns whether the model has kept up."""
     remark = f", within {arguments.memory_limit}"
     server.set_for_server(feed.db, "textmine.memory_limit", arguments.memory_limit)
     try:
         measure_delays(feed, arguments, remark)
     except StalledError as error:
         markdown.print_row(f"Updates{remark}", f"Fail: {error}")
-    server.set_for_server(feed.db, "textmine.memory_limit", "0")
+        return False
+    finally:
+        server.set_for_server(feed.db, "textmine.memory_limit", "0")
+    return True
 
 
 def backlog_for(size: int, arguments: argparse.Namespace) -> int:
@@ -146,8 +150,7 @@ def measure_worker(db: Connection, size: int, arguments: argparse.Namespace) -> 
     markdown.print_row("On disk", f"{server.model_megabytes(db):,.0f} MB")
     measure_questions(feed)
     measure_delays(feed, arguments)
-    measure_within_limit(feed, arguments)
-    if backlog := backlog_for(size, arguments):
+    if measure_within_limit(feed, arguments) and (backlog := backlog_for(size, arguments)):
         db.execute(END_WORKERS)
         rate = documents_a_second(feed, backlog)
         markdown.print_row(f"Documents a second, of {backlog:,}", figure(rate))

@@ -7,9 +7,9 @@
  */
 #include "core/graph/zones.h"
 
-#include "core/base/number_set.h"
 #include "core/base/sort.h"
 #include "core/join/join_rules.h"
+#include "core/join/subset.h"
 
 #define MOST_UNCAPPED_ROWS 768
 
@@ -22,9 +22,8 @@ typedef struct Joining {
     TmScope *scope;
     const TmJoinRequest *request;
     const TmZone *zones;
-    TmJoin join;
+    TmSubsetJoiner subsets;
     int32_t *order;
-    int32_t *columns; /* a term's column in the piece, plus one, or 0 */
 
     TM_LIST(uint64_t) draft; /* of tm_neighbor_key */
     TM_LIST(int32_t) found_rows;
@@ -52,60 +51,11 @@ static TmStatus add_rows(TmScope *scope, const Joining *joining, Stretch stretch
     return TM_OK;
 }
 
-/* A join's memory grows with its columns, so it gets only those that its queries have. */
-static TmStatus choose_columns(TmScope *scope, Joining *joining, const Piece *piece,
-                               TmNumbers *terms)
+static TmStatus join_piece(TmScope *scope, const Joining *joining, int32_t max_neighbors,
+                           Piece *piece)
 {
-    const TmVectors *all = &joining->request->vectors;
-    for (size_t i = (size_t)piece->first_query; i < piece->rows.count; i++) {
-        int32_t row = piece->rows.items[i];
-        for (int64_t cell = all->starts[row]; cell < all->starts[row + 1]; cell++)
-            if (joining->columns[all->indices[cell]]++ == 0)
-                TM_TRY(TM_APPEND(scope, *terms, all->indices[cell]));
-        TM_TRY(tm_check_stop(scope));
-    }
-    TM_TRY(tm_sort_int32s(scope, terms->items, terms->count));
-    for (size_t i = 0; i < terms->count; i++)
-        joining->columns[terms->items[i]] = (int32_t)i + 1;
-    return TM_OK;
-}
-
-static TmStatus copy_vectors(TmScope *scope, const Joining *joining, TmNumbers rows,
-                             TmVectors *copy)
-{
-    const TmVectors *all = &joining->request->vectors;
-    int64_t cells = 0;
-    TM_FOR_EACH (row, rows)
-        cells += all->starts[*row + 1] - all->starts[*row];
-    TM_TRY(tm_vectors_allocate(scope, cells + 1, copy));
-    TM_TRY(TM_NEW_ZEROED(scope, copy->starts, rows.count + 1));
-    cells = 0;
-    TM_FOR_EACH (row, rows) {
-        for (int64_t cell = all->starts[*row]; cell < all->starts[*row + 1]; cell++) {
-            copy->indices[cells] = joining->columns[all->indices[cell]] - 1;
-            copy->weights[cells] = all->weights[cell];
-            cells += copy->indices[cells] >= 0;
-        }
-        copy->starts[++copy->rows] = cells;
-        TM_TRY(tm_check_stop(scope));
-    }
-    return TM_OK;
-}
-
-static TmStatus join_piece(TmScope *scope, Joining *joining, int32_t max_neighbors, Piece *piece)
-{
-    TM_SCRATCH(scratch, scope);
-    TmNumbers terms = {0};
-    TM_TRY(choose_columns(scratch, joining, piece, &terms));
-    TmJoinRequest request = {.vectors.columns = (int32_t)terms.count,
-                             .first_query = piece->first_query,
-                             .partners = piece->first_query,
-                             .max_neighbors = max_neighbors,
-                             .threshold = joining->request->threshold};
-    TM_TRY(copy_vectors(scratch, joining, piece->rows, &request.vectors));
-    TM_FOR_EACH (term, terms)
-        joining->columns[*term] = 0;
-    return joining->join(scope, &request, &piece->found);
+    return tm_join_subset(scope, &joining->subsets, piece->rows, piece->first_query, max_neighbors,
+                          &piece->found);
 }
 
 static TmStatus add_to_draft(Joining *joining, const Piece *piece, int32_t query)
@@ -234,13 +184,13 @@ TmStatus tm_join_in_zones(TmScope *scope, const TmJoinRequest *request, const Tm
 {
     TM_SCRATCH(scratch, scope);
     int32_t rows = request->vectors.rows;
-    Joining joining = {scratch, request, zones, join};
+    Joining joining = {scratch, request, zones};
     uint64_t *keys;
     TM_TRY(TM_NEW(scratch, keys, rows));
     TM_TRY(TM_NEW(scratch, joining.order, rows));
     TM_TRY(TM_NEW_ZEROED(scratch, joining.found_starts, rows));
     TM_TRY(TM_NEW_ZEROED(scratch, joining.found_counts, rows));
-    TM_TRY(TM_NEW_ZEROED(scratch, joining.columns, request->vectors.columns));
+    TM_TRY(tm_subset_joiner_init(scratch, request, join, &joining.subsets));
     for (int32_t row = 0; row < rows; row++) {
         keys[row] = (uint64_t)zones[row];
         joining.order[row] = row;

@@ -7,71 +7,67 @@
  * any smaller key. So the first queries by key, and the arrivals, are tried before all pairs are.
  */
 #include "core/graph/update/best.h"
+#include "core/join/subset.h"
 
 #define QUERIES_PER_ELDER 32
 #define MOST_ELDERS 4096
 /* With more partners than this part of the queries, a try that fails would cost too much. */
 #define QUERIES_PER_PARTNER 8
 
-/* Of these queries, by their places. The join's memory grows with the columns, so it has no others.
- */
-static TmStatus vectors_of(TmScope *scope, const TmCsr *rows, TmNumbers places, TmVectors *vectors)
+/* The join's memory grows with the columns, so it gets only those that the queries have. */
+static TmStatus make_vectors(TmScope *scope, const TmCsr *rows, TmVectors *vectors)
 {
     TM_SCRATCH(scratch, scope);
     TmNumberSet columns = {0};
-    *vectors = (TmVectors){(int32_t)places.count};
-    TM_TRY(TM_NEW_ZEROED(scope, vectors->starts, places.count + 1));
-    for (size_t i = 0; i < places.count; i++) {
-        TmRow row = tm_csr_row(rows, places.items[i]);
-        vectors->starts[i + 1] = vectors->starts[i] + row.length;
-        for (int32_t cell = 0; cell < row.length; cell++)
-            TM_TRY(tm_add_number(scratch, &columns, row.indices[cell]));
-    }
+    int64_t cells = tm_csr_cells(rows);
+    TM_TRY(tm_vectors_of(scope, rows, vectors));
+    TM_TRY(TM_NEW(scope, vectors->indices, cells));
+    for (int64_t cell = 0; cell < cells; cell++)
+        TM_TRY(tm_add_number(scratch, &columns, rows->indices[cell]));
     TM_TRY(tm_sort_number_set(scratch, &columns));
+    for (int64_t cell = 0; cell < cells; cell++)
+        vectors->indices[cell] = tm_number_place(&columns, rows->indices[cell]);
     vectors->columns = (int32_t)columns.count;
-    TM_TRY(tm_vectors_allocate(scope, vectors->starts[places.count], vectors));
-    for (size_t i = 0; i < places.count; i++) {
-        TM_TRY(tm_check_stop(scope));
-        TmRow row = tm_csr_row(rows, places.items[i]);
-        tm_fixed_weights(row.values, row.length, vectors->weights + vectors->starts[i]);
-        for (int32_t cell = 0; cell < row.length; cell++)
-            vectors->indices[vectors->starts[i] + cell] =
-                tm_number_place(&columns, row.indices[cell]);
-    }
     return TM_OK;
 }
 
-/*
- * The queries at the places after the first `partners` get new drafts, from those. They may be
- * among them too. With no partners, all get them from each other. Partners must be in the order of
- * keys.
- */
-static void meet(const TmListSearch *search, TmNumbers places, int32_t partners)
+/* In place of a query's draft. `places` has the query of each row, if they are not all. */
+static void take_list(const TmListSearch *search, int32_t own, const TmNeighbors *found,
+                      size_t list, const int32_t *places)
+{
+    TmNeighborList *draft = &search->drafts[own];
+    tm_pause(search->update);
+    draft->count = 0;
+    for (int64_t i = found->starts[list]; i < found->starts[list + 1]; i++) {
+        int32_t other = places != NULL ? places[found->rows[i]] : found->rows[i];
+        if (other != own)
+            tm_offer(search->update, draft,
+                     (TmNeighbor){search->queries.items[other], found->similarities[i]});
+    }
+}
+
+static void meet_all(const TmListSearch *search, TmScope *scope, const TmJoinRequest *request)
+{
+    TmGraphUpdate *update = search->update;
+    TmNeighbors found;
+    tm_need(update, search->has_zones ? tm_join_in_zones(scope, request, search->zones,
+                                                         update->store.join, &found)
+                                      : update->store.join(scope, request, &found));
+    for (size_t place = 0; place < search->queries.count; place++)
+        take_list(search, (int32_t)place, &found, place, NULL);
+}
+
+/* The queries after the first `partners` meet those, which go by key and may include them. */
+static void meet_partners(const TmListSearch *search, const TmSubsetJoiner *joiner,
+                          TmNumbers places, int32_t partners)
 {
     TmGraphUpdate *update = search->update;
     TmScope *scratch = tm_scratch(update);
-    int32_t cap = update->options.max_neighbors;
-    TmJoinRequest request = {.first_query = partners,
-                             .max_neighbors = cap + (partners != 0), /* one may be itself */
-                             .threshold = update->options.threshold,
-                             .partners = partners};
     TmNeighbors found;
-    tm_need(update, vectors_of(scratch, &search->rows, places, &request.vectors));
-    tm_need(update, search->has_zones ? tm_join_in_zones(scratch, &request, search->zones,
-                                                         update->store.join, &found)
-                                      : update->store.join(scratch, &request, &found));
-    for (size_t list = 0; list < places.count - (size_t)partners; list++) {
-        int32_t own = places.items[partners + list];
-        TmNeighborList *draft = &search->drafts[own];
-        tm_pause(update);
-        draft->count = 0;
-        for (int64_t i = found.starts[list]; i < found.starts[list + 1]; i++) {
-            int32_t other = places.items[found.rows[i]];
-            if (other != own)
-                tm_offer(update, draft,
-                         (TmNeighbor){search->queries.items[other], found.similarities[i]});
-        }
-    }
+    int32_t cap = update->options.max_neighbors + 1; /* one may be itself */
+    tm_need(update, tm_join_subset(scratch, joiner, places, partners, cap, &found));
+    for (size_t i = (size_t)partners; i < places.count; i++)
+        take_list(search, places.items[i], &found, i - (size_t)partners, places.items);
     tm_scope_destroy(scratch);
 }
 
@@ -99,46 +95,62 @@ static bool complete_draft(const TmListSearch *search, int32_t place, int32_t la
                          tm_floor_of(update, draft));
 }
 
-/* Appends the places of the queries that must still meet all the others. */
-static void meet_elders(const TmListSearch *search, int32_t elders, TmNumbers *unsettled)
+static void meet_elders(const TmListSearch *search, const TmSubsetJoiner *joiner, int32_t elders)
 {
-    TmGraphUpdate *update = search->update;
     const int32_t *queries = search->queries.items;
     int32_t count = (int32_t)search->queries.count;
     TmNumbers places = {0};
     for (int32_t place = 0; place < count; place++)
         if (place < elders || is_arrival(search, queries[place]))
-            TM_PUSH(update, places, place);
+            TM_PUSH(search->update, places, place);
     int32_t partners = (int32_t)places.count;
     for (int32_t place = 0; place < count; place++)
         if (!is_arrival(search, queries[place]))
-            TM_PUSH(update, places, place);
-    meet(search, places, partners);
+            TM_PUSH(search->update, places, place);
+    meet_partners(search, joiner, places, partners);
     tm_free(places.items);
+}
+
+/* Returns false if so many drafts are still unsure that all pairs are quicker. */
+static bool refill_from_elders(const TmListSearch *search, TmScope *scope,
+                               const TmJoinRequest *request, int32_t elders)
+{
+    TmGraphUpdate *update = search->update;
+    const int32_t *queries = search->queries.items;
+    int32_t count = (int32_t)search->queries.count;
+    TmSubsetJoiner joiner;
+    tm_need(update, tm_subset_joiner_init(scope, request, update->store.join, &joiner));
+    meet_elders(search, &joiner, elders);
+
+    TmNumbers places = {0}; /* all as partners, and then the unsure */
+    for (int32_t place = 0; place < count; place++)
+        tm_need(update, TM_APPEND(scope, places, place));
     for (int32_t place = 0; place < count; place++) {
         tm_pause(update);
         if (is_arrival(search, queries[place]) ||
             !complete_draft(search, place, queries[elders - 1]))
-            TM_PUSH(update, *unsettled, place);
+            tm_need(update, TM_APPEND(scope, places, place));
     }
+    int32_t unsure = (int32_t)places.count - count;
+    if (unsure > count / 2)
+        return false;
+    if (unsure > 0)
+        meet_partners(search, &joiner, places, count);
+    return true;
 }
 
 void tm_let_queries_meet(const TmListSearch *search)
 {
     TmGraphUpdate *update = search->update;
+    TmScope *scratch = tm_scratch(update);
+    TmJoinRequest request = {.max_neighbors = update->options.max_neighbors,
+                             .threshold = update->options.threshold};
+    tm_need(update, make_vectors(scratch, &search->rows, &request.vectors));
     size_t count = search->queries.count, elders = TM_MIN(count / QUERIES_PER_ELDER, MOST_ELDERS);
-    size_t cap = (size_t)update->options.max_neighbors;
-    TmNumbers places = {0};
-    for (size_t place = 0; place < count; place++)
-        TM_PUSH(update, places, (int32_t)place);
+    size_t cap = (size_t)request.max_neighbors;
     bool tries_elders = !search->has_zones && cap > 0 && elders > cap &&
                         elders + search->arrivals.count <= count / QUERIES_PER_PARTNER;
-    if (tries_elders)
-        meet_elders(search, (int32_t)elders, &places);
-    size_t unsettled = tries_elders ? places.count - count : count;
-    if (unsettled > count / 2)
-        meet(search, (TmNumbers){places.items, count}, 0);
-    else if (unsettled > 0)
-        meet(search, places, (int32_t)count);
-    tm_free(places.items);
+    if (!tries_elders || !refill_from_elders(search, scratch, &request, (int32_t)elders))
+        meet_all(search, scratch, &request);
+    tm_scope_destroy(scratch);
 }
